@@ -58,12 +58,14 @@ else()
 endif()
 
 include(cmake/cuda.cmake)
+include(cmake/mpi.cmake)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
 list(FILTER cli_sources EXCLUDE REGEX "/main\\.c$")
 add_library(handful_commands OBJECT ${cli_sources})
 target_include_directories(handful_commands INTERFACE cli)
-target_link_libraries(handful_commands PUBLIC handful handful::jansson handful::utf8proc m)
+target_link_libraries(handful_commands PUBLIC handful handful::jansson handful::utf8proc m
+                      ${CMAKE_DL_LIBS})
 add_executable(handful_cli cli/main.c)
 set_target_properties(handful_cli PROPERTIES OUTPUT_NAME handful)
 target_link_libraries(handful_cli PRIVATE handful_commands)

@@ -22,6 +22,7 @@ dependencies:
   - libtiff=4.7.2
   - libutf8proc=2.11.3
   - libwebp-base=1.6.0
+  - mpich=5.0.2
   - onnxruntime-cpp=1.24.2=*cpu
   - xxhash=0.8.3
   - zlib=1.3.2

@@ -11,7 +11,6 @@ and resumes if it is stopped.
 """
 
 import argparse
-import json
 import tempfile
 import time
 from pathlib import Path
@@ -19,7 +18,7 @@ from typing import Any
 
 import numpy as np
 from cover import run_apart, run_numpy
-from processes import run
+from processes import add_program, ask
 
 ROUNDS = 21
 BATCHES = {"cifar10": 10, "cifar100": 100, "fashion": 10, "imbalanced": 10}
@@ -27,11 +26,6 @@ IMBALANCE = 20
 # BAIT's mean accuracy less random's, over each third of the rounds (dal-toolbox).
 BAIT_MARGINS = {"cifar10": [8.3, 3.7, 2.3], "cifar100": [5.3, 3.8, 2.4]}
 PEERED = ["random", "margin", "entropy", "badge", "kcenter"]
-
-
-def ask(args: argparse.Namespace, *words: object) -> dict[str, Any]:
-    threads = ["--threads", args.threads] if args.threads else []
-    return json.loads(run(args.program, *words, *threads, "--json").output)
 
 
 def print_row(*cells: object) -> None:
@@ -100,7 +94,7 @@ def measure_accuracy(args: argparse.Namespace, folder: Path) -> None:
             thin_out(args.features, folder)
             pool, test = folder / name, args.features / "cifar10_test"
         words = [f"{pool}.npy", "--labels", f"{pool}_y.npy", "--test", f"{test}.npy"]
-        words += ["--test-labels", f"{test}_y.npy", "--methods", args.methods, "--quiet"]
+        words += ["--test-labels", f"{test}_y.npy", "--methods", args.methods]
         plan = ["--rounds", ROUNDS, "-n", BATCHES[name], "--runs", args.runs]
         print_accuracy(name, ask(args, "simulate", *words, *plan))
 
@@ -135,7 +129,7 @@ def measure_speed(args: argparse.Namespace, folder: Path) -> None:
         labels = np.where(np.arange(len(y)) < labelled, y, -1)
         np.save(folder / "y.npy", labels)
         words = ["next", folder / "x.npy", "--labels", folder / "y.npy", "--method", method]
-        results = [ask(args, *words, "-n", count, "--quiet") for _ in range(args.runs)]
+        results = [ask(args, *words, "-n", count) for _ in range(args.runs)]
         return min(results, key=lambda result: result["seconds"]), labels
 
     print(f"{args.count} of {x.shape[0]} x {x.shape[1]}, with {args.labelled} labels")
@@ -180,8 +174,7 @@ def measure_networks(args: argparse.Namespace, _: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("program", type=Path)
-    parser.add_argument("--threads", type=int)
+    add_program(parser)
     parts = parser.add_subparsers(required=True)
 
     part = parts.add_parser("accuracy")

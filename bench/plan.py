@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from processes import run
+import processes
 
 TARGETS = (0.90, 0.93, 0.95, 0.97, 0.99)
 IMBALANCE = 30
@@ -68,10 +68,7 @@ DESIGN_POOLS = {
 def ask(args: argparse.Namespace, name: str, *words: object) -> dict[str, Any]:
     record = args.work / f"{name}.json"
     if not record.exists():
-        threads = ["--threads", args.threads] if args.threads else []
-        history = {"HANDFUL_HISTORY": str(args.work)}
-        done = run(args.program, *words, *threads, "--json", "--quiet", variables=history)
-        record.write_text(done.output)
+        record.write_text(json.dumps(processes.ask(args, *words, HANDFUL_HISTORY=str(args.work))))
     return json.loads(record.read_text())
 
 
@@ -210,7 +207,7 @@ def measure_thesis(args: argparse.Namespace) -> None:
 def main() -> None:
     parts = {"linear": measure_linear, "network": measure_network, "thesis": measure_thesis}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("program")
+    processes.add_program(parser)
     parser.add_argument("part", choices=parts)
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
@@ -220,7 +217,6 @@ def main() -> None:
     parser.add_argument("--epochs", type=int, default=30)
     parser.add_argument("--methods", default=THESIS_METHODS)
     parser.add_argument("--keep", default=THESIS_SHARES)
-    parser.add_argument("--threads")
     args = parser.parse_args()
     args.work /= f"{args.part}-design" if args.design else args.part
     args.work.mkdir(parents=True, exist_ok=True)

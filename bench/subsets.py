@@ -11,10 +11,9 @@ import json
 import statistics
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from processes import run
+from processes import add_program, ask
 
 IMBALANCE = 100
 FLIPPED = 0.2
@@ -42,11 +41,6 @@ NETWORK_ROWS = {
     "bursts-10": Row("cifar10", "10%", 3, bursts=True),
 }
 LINEAR_ROWS = {f"linear-{name}": name for name in ("cifar10", "cifar100", "fashion")}
-
-
-def ask(args: argparse.Namespace, *words: object) -> dict[str, Any]:
-    threads = ["--threads", args.threads] if args.threads else []
-    return json.loads(run(args.program, *words, *threads, "--json", "--quiet").output)
 
 
 def shake(image: np.ndarray, random: np.random.Generator) -> np.ndarray:
@@ -127,12 +121,11 @@ def report_flipped(args: argparse.Namespace) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("program")
+    add_program(parser)
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
     parser.add_argument("rows", nargs="*", default=[*NETWORK_ROWS, *LINEAR_ROWS, "flipped"])
     parser.add_argument("--most-seeds", type=int, default=3)
-    parser.add_argument("--threads")
     args = parser.parse_args()
     args.work.mkdir(parents=True, exist_ok=True)
     for name in args.rows:

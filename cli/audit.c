@@ -64,6 +64,7 @@ static void summarise(const cli_arguments *arguments, const handful_data *data,
     summarise_data(summary, "data", data);
     summarise_embedding(summary, data, &report->embedding);
     summarise_test_set(summary, test, &report->test_embedding);
+    summarise_index(summary, report->index_recall);
     summarise_counts(summary, data, test, report);
     json_object_set_new(json, "output", json_output(output));
     if (!output || arguments->caller)
@@ -83,7 +84,8 @@ static void summarise(const cli_arguments *arguments, const handful_data *data,
 
 handful_status run_audit(const cli_arguments *arguments, json_t *json, handful_error *err)
 {
-    const handful_audit_options options = {arguments->select.settings.embed, arguments->output};
+    const handful_audit_options options = {arguments->select.settings.embed, arguments->output,
+                                           arguments->select.settings.parameters.exact};
     handful_data *data = NULL, *test = NULL;
     handful_audit_report *report = NULL;
     handful_status status =

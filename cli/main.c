@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "progress.h"
+#include "ranks.h"
 #include "run.h"
 #include "text.h"
 
@@ -33,7 +34,21 @@ static int flushed(int exit_status)
     return EXIT_FAILED;
 }
 
-int main(int argc, char **argv)
+/* Rank 0 speaks for the job, so a failure to parse is left to it. */
+static int serve(int argc, char **argv, handful_ranks *ranks)
+{
+    const cli_command *command = NULL;
+    cli_arguments arguments;
+    handful_error err;
+    const bool parsed = parse_arguments(argc, argv, &command, &arguments, &err) == HANDFUL_OK;
+    const handful_context context = {parsed ? arguments.context.threads : 0, .ranks = ranks};
+    if (handful_serve(&context, &err) == HANDFUL_OK)
+        return EXIT_DONE;
+    say(stderr, "handful: rank %d: %s", ranks->rank, err.message);
+    return EXIT_FAILED;
+}
+
+static int lead(int argc, char **argv, handful_ranks *ranks)
 {
     if (argc == 2 && strcmp(argv[1], "--version") == 0) {
         printf("handful %s\n", handful_version());
@@ -50,6 +65,9 @@ int main(int argc, char **argv)
 
     json_t *json = json_start(command, &arguments);
     progress_catch_signals(&arguments.context);
+    arguments.context.ranks = ranks;
+    if (status == HANDFUL_OK)
+        status = ranks_check(ranks, command, &err);
     if (status == HANDFUL_OK)
         status = run_command(command, &arguments, json, &err);
     const int exit_status = status == HANDFUL_OK ? EXIT_DONE : report_failure(status, &err, json);
@@ -59,4 +77,15 @@ int main(int argc, char **argv)
     }
     json_decref(json);
     return flushed(exit_status);
+}
+
+int main(int argc, char **argv)
+{
+    handful_ranks *ranks = NULL;
+    handful_error err;
+    if (ranks_start(argv + 1, &ranks, &err) != HANDFUL_OK) {
+        say(stderr, "handful: %s", err.message);
+        return EXIT_FAILED;
+    }
+    return ranks_finish(ranks, (ranks && ranks->rank > 0 ? serve : lead)(argc, argv, ranks));
 }

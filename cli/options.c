@@ -211,6 +211,8 @@ const cli_option cli_options[] = {
      "egdis, bwcl: neighbours (default: 3)"},
     {"p", "X", SETTING(parameters.p), OPTION_REAL, PLANNING,
      "bwcl: the boundary samples' share (default: 0.1)"},
+    {"exact", NULL, SETTING(parameters.exact), OPTION_FLAG, SELECTING | AUDIT,
+     "Compare all pairs, even where a large set would get a cluster index"},
     {"et", "LIST", FIELD(et), OPTION_TEXT, COMPARE, "pop: tolerances to try (default: 1)"},
     {"k", "LIST", FIELD(k), OPTION_TEXT, COMPARE,
      "egdis, bwcl: neighbour counts to try (default: 3)"},

@@ -166,6 +166,7 @@ static void summarise(const cli_arguments *arguments, const handful_data *data,
         say_plan(summary.stream, selection->plan);
     }
     summarise_inspection(summary, selection);
+    summarise_index(summary, selection->index_recall);
     summarise_classes(summary, handful_data_describe(data), selection);
     json_object_set_new(json, "had", json_count(selection->had));
     if (arguments->select.have)

@@ -111,3 +111,13 @@ json_t *json_output(const char *path)
 {
     return json_text(is_standard_output(path) ? NULL : path);
 }
+
+void summarise_index(cli_summary summary, double recall)
+{
+    json_object_set_new(summary.json, "index_recall", recall > 0 ? json_real(recall) : json_null());
+    if (recall > 0)
+        say(summary.stream,
+            "Neighbours came from a cluster index, which finds %.1f%% of a sample's true ones; "
+            "--exact compares all pairs",
+            100 * recall);
+}

@@ -35,4 +35,7 @@ static inline json_t *json_count(size_t count)
     return json_integer((json_int_t)count);
 }
 
+/* Says nothing for a recall of 0: all pairs were compared. */
+void summarise_index(cli_summary summary, double recall);
+
 #endif

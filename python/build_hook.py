@@ -14,7 +14,7 @@ class BuildHook(BuildHookInterface):  # type: ignore[misc]
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         # pip points PYTHONPATH at this build's requirements, which would break conda's own Python.
         environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
-        flags = "CMAKE_FLAGS=-DHANDFUL_TESTS=OFF -DHANDFUL_WITH_CUDA=OFF"
+        flags = "CMAKE_FLAGS=-DHANDFUL_TESTS=OFF -DHANDFUL_WITH_CUDA=OFF -DHANDFUL_WITH_MPI=OFF"
         make = ["make", "package", f"BUILD={BUILD}", flags]
         subprocess.run(make, cwd=self.root, env=environment, check=True)
 

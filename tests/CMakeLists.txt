@@ -20,3 +20,8 @@ foreach(source ${test_sources})
     set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT
         LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/leaks.txt:print_suppressions=0)
 endforeach()
+
+if(TARGET handful_mpi AND MPIEXEC_EXECUTABLE)
+    target_compile_definitions(test_cli_ranks PRIVATE LAUNCHER="${MPIEXEC_EXECUTABLE}")
+    add_dependencies(test_cli_ranks handful_mpi)
+endif()

@@ -30,6 +30,7 @@ typedef struct {
 typedef struct {
     handful_embed_options embed;
     const char *output; /**< A CSV; "-" is standard output; NULL: no file. */
+    bool exact;         /**< Compare all pairs, even where a large set would get a cluster index. */
 } handful_audit_options;
 
 typedef struct {
@@ -42,13 +43,14 @@ typedef struct {
     size_t leaked_test_samples; /**< Test samples with a copy in the data. */
     size_t labels_checked;      /**< Samples whose label was judged. */
     bool weak_features;         /**< None was, since the heads dispute most labels. */
+    double index_recall; /**< Of the cluster index, on a sample; 0 if all pairs were compared. */
     handful_embed_report embedding, test_embedding;
     double seconds; /**< Without the embedding. */
 } handful_audit_report;
 
 /**
  * Audits the data, and writes the CSV whole or not at all. Needs no labels. The same at any thread
- * count. O(n^2 d) time, for the n samples of both sets.
+ * count. Without the index, O(n^2 d) time for the n samples of both sets.
  *
  * @param test  Only searched for copies of the data's samples; may be NULL.
  */

@@ -29,6 +29,7 @@ typedef struct {
     handful_progress_fn progress; /**< May be NULL. */
     void *user;                   /**< Handed to `progress`. */
     handful_device device;
+    struct handful_ranks *ranks; /**< Other processes that share the work; NULL: none. */
 } handful_context;
 
 /**

@@ -18,6 +18,7 @@
 #include "handful/plan.h"
 #include "handful/predict.h"
 #include "handful/project.h"
+#include "handful/ranks.h"
 #include "handful/recipe.h"
 #include "handful/report.h"
 #include "handful/select.h"

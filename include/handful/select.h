@@ -96,6 +96,7 @@ typedef struct {
     handful_embed_report embedding;
     handful_inspection_report inspection;
     handful_glance glance;
+    double index_recall; /**< Of the method's cluster index, on a sample; 0 if it used none. */
     double head_seconds; /**< The inspection's too. */
     double method_seconds;
     const struct handful_planned *plan; /**< NULL unless one was asked for. */

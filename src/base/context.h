@@ -4,11 +4,11 @@
 #include "handful/context.h"
 #include "handful/status.h"
 
-/* For a part of a call: its threads and device, with another seed and listener, or none. */
+/* For a part of a call: its threads, device and ranks, with another seed and listener, or none. */
 static inline handful_context handful_context_within(const handful_context *whole, uint64_t seed,
                                                      handful_progress_fn progress, void *user)
 {
-    return (handful_context){whole->threads, seed, progress, user, whole->device};
+    return (handful_context){whole->threads, seed, progress, user, whole->device, whole->ranks};
 }
 
 /* The number of threads that a parallel region should ask for. */

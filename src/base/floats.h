@@ -1,7 +1,8 @@
-/* The 16-bit floating-point formats, and a quick test for NaN and infinity. */
+/* The 16-bit floating-point formats, and two quick passes over floats. */
 #ifndef HANDFUL_BASE_FLOATS_H
 #define HANDFUL_BASE_FLOATS_H
 
+#include <float.h>
 #include <math.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -39,6 +40,16 @@ static inline bool handful_all_finite(const float *values, size_t count)
     for (size_t i = 0; i < count; i++)
         finite &= fabsf(values[i]) < INFINITY;
     return finite;
+}
+
+/* By direct differences in float64, and at most FLT_MAX. */
+static inline float handful_distance(const float *a, const float *b, size_t count)
+{
+    double sum = 0;
+#pragma omp simd reduction(+ : sum) simdlen(8)
+    for (size_t i = 0; i < count; i++)
+        sum += ((double)a[i] - b[i]) * ((double)a[i] - b[i]);
+    return (float)fmin(sqrt(sum), FLT_MAX);
 }
 
 #endif

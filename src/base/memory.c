@@ -5,9 +5,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 struct handful_arena_block {
     struct handful_arena_block *previous;
+    void *mapping; /* may be NULL */
+    size_t mapped_bytes;
 };
 
 void *handful_arena_alloc(handful_arena *arena, size_t count, size_t size)
@@ -24,6 +27,16 @@ void *handful_arena_alloc(handful_arena *arena, size_t count, size_t size)
     arena->last = block;
     char *start = (char *)(block + 1);
     return start + (HANDFUL_ALIGNMENT - (uintptr_t)start % HANDFUL_ALIGNMENT);
+}
+
+void *handful_arena_adopt(handful_arena *arena, void *mapping, size_t bytes)
+{
+    if (!handful_arena_alloc(arena, 0, 0)) {
+        munmap(mapping, bytes);
+        return NULL;
+    }
+    arena->last->mapped_bytes = bytes;
+    return arena->last->mapping = mapping;
 }
 
 char *handful_arena_format(handful_arena *arena, const char *format, ...)
@@ -48,6 +61,8 @@ void handful_arena_release(handful_arena *arena)
     while (arena->last) {
         struct handful_arena_block *block = arena->last;
         arena->last = block->previous;
+        if (block->mapping)
+            munmap(block->mapping, block->mapped_bytes);
         free(block);
     }
     arena->failed = false;

@@ -31,6 +31,9 @@ typedef struct {
 /* Zeroed and aligned to HANDFUL_ALIGNMENT. NULL, with `failed` set, on overflow or no memory. */
 void *handful_arena_alloc(handful_arena *arena, size_t count, size_t size);
 
+/* Gives back a mapping that ends with the arena; NULL, with it ended, if there is no memory. */
+void *handful_arena_adopt(handful_arena *arena, void *mapping, size_t bytes);
+
 /* A formatted string that lives as long as the arena. */
 __attribute__((format(printf, 2, 3))) char *handful_arena_format(handful_arena *arena,
                                                                  const char *format, ...);

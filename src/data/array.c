@@ -8,6 +8,7 @@
 
 #include "base/fail.h"
 #include "base/floats.h"
+#include "base/room.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "arrays are read and written in place");
 
@@ -205,6 +206,8 @@ handful_status handful_items_load(const handful_array *array, handful_items *ite
         return HANDFUL_OK;
     HANDFUL_TRY(handful_stream_open(array->source, &stream, err));
     if (stream.packed) {
+        HANDFUL_TRY(handful_check_memory((double)size, "the compressed file's contents",
+                                         "save it without compression", err));
         items->bytes = items->unpacked = malloc(size + 1);
         if (!items->unpacked)
             HANDFUL_TRY(handful_fail_memory(err, array->name));
@@ -284,15 +287,19 @@ static inline void convert_floats(const handful_array *array, const uint8_t *byt
     }
 }
 
-const float *handful_array_floats(const handful_array *array, const uint8_t *bytes,
-                                  handful_arena *arena)
+handful_status handful_array_floats(const handful_array *array, const uint8_t *bytes,
+                                    handful_arena *arena, const float **floats, handful_error *err)
 {
     const bool native = array->kind == 'f' && !array->big_endian && !array->fortran;
-    if (native && array->item == sizeof(float) && (uintptr_t)bytes % sizeof(float) == 0)
-        return (const float *)bytes;
-    float *values = handful_arena_alloc(arena, array->rows * array->columns, sizeof *values);
-    if (!values)
-        return NULL;
+    if (native && array->item == sizeof(float) && (uintptr_t)bytes % sizeof(float) == 0) {
+        *floats = (const float *)bytes;
+        return HANDFUL_OK;
+    }
+    void *room = NULL;
+    HANDFUL_CHECK(handful_arena_alloc_large(arena, array->rows * array->columns, sizeof(float),
+                                            array->name, &room, err));
+    float *values = room;
+    *floats = values;
     if (!native)
         for (size_t row = 0; row < array->rows; row++)
             for (size_t column = 0; column < array->columns; column++)
@@ -304,7 +311,7 @@ const float *handful_array_floats(const handful_array *array, const uint8_t *byt
         convert_floats(array, bytes, 4, values);
     else
         convert_floats(array, bytes, 8, values);
-    return values;
+    return HANDFUL_OK;
 }
 
 handful_status handful_check_finite(const float *values, size_t rows, size_t columns,

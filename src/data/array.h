@@ -63,9 +63,9 @@ double handful_array_number(const handful_array *array, const uint8_t *item);
 /* A number, with all its digits, or a string in UTF-8. */
 const char *handful_array_text(const handful_array *array, const uint8_t *item, handful_pool *pool);
 
-/* The numbers as row-major floats: `bytes` itself if they are that already. NULL without memory. */
-const float *handful_array_floats(const handful_array *array, const uint8_t *bytes,
-                                  handful_arena *arena);
+/* The numbers as row-major floats: `bytes` itself if they are that already. */
+handful_status handful_array_floats(const handful_array *array, const uint8_t *bytes,
+                                    handful_arena *arena, const float **floats, handful_error *err);
 
 /* Fails, naming the first row with a NaN or an infinity. Given `labels`, spares the unlabelled. */
 handful_status handful_check_finite(const float *values, size_t rows, size_t columns,

@@ -71,9 +71,8 @@ static handful_status read_array(number_job *job, handful_error *err)
     HANDFUL_TRY(handful_data_align(job->data, array.rows, job->path, &job->pool, &row_of, err));
     HANDFUL_TRY(choose_array_columns(job, &array, err));
     HANDFUL_TRY(handful_items_load(&array, &items, err));
-    const float *all = handful_array_floats(&array, items.bytes, &job->pool.arena);
-    if (!all)
-        HANDFUL_TRY(handful_fail_memory(err, job->path));
+    const float *all = NULL;
+    HANDFUL_TRY(handful_array_floats(&array, items.bytes, &job->pool.arena, &all, err));
     HANDFUL_TRY(handful_check_finite(all, array.rows, array.columns, NULL, job->path, err));
     for (size_t sample = 0; sample < job->data->info.samples; sample++)
         for (size_t i = 0; i < job->width && row_of[sample] != HANDFUL_NONE; i++)

@@ -335,7 +335,8 @@ const char *handful_table_cell(const handful_table *table, size_t row, size_t co
 const char *handful_table_name(const handful_table *table, size_t column, handful_pool *pool)
 {
     return table->header ? cell_of(table, table->header, column)
-                         : handful_pool_format(pool, "%zu", column + 1);
+           : pool        ? handful_pool_format(pool, "%zu", column + 1)
+                         : "";
 }
 
 size_t handful_table_find(const handful_table *table, const char *name, handful_pool *pool)

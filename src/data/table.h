@@ -57,7 +57,7 @@ handful_status handful_table_add_record(handful_table *table, const char *const 
 /* Empty for a column that the row lacks, and for HANDFUL_NONE as the row or column. */
 const char *handful_table_cell(const handful_table *table, size_t row, size_t column);
 
-/* Without a header, columns are named 1, 2, 3 and so on. */
+/* Without a header, columns are named 1, 2, 3 and so on, or "" if `pool` is NULL. */
 const char *handful_table_name(const handful_table *table, size_t column, handful_pool *pool);
 
 /* The first column with this name, or else with this name in any case, or HANDFUL_NONE. */

@@ -9,7 +9,9 @@
 #include "base/context.h"
 #include "base/fail.h"
 #include "base/floats.h"
-#include "features/embed_model.h"
+#include "base/ranks.h"
+#include "base/room.h"
+#include "features/embed_ranks.h"
 
 #define NO_SAMPLE SIZE_MAX
 
@@ -47,6 +49,8 @@ struct handful_embedder {
     size_t worker_count;
     size_t total;
     double started;
+    bool spreads; /* images that the cache lacks go into the load, for all the ranks */
+    handful_load load;
 
     /* The current run. */
     size_t first, end;
@@ -100,21 +104,24 @@ static handful_status skip(handful_embedder *e, worker *w, size_t sample, handfu
     return stored ? HANDFUL_OK : handful_fail_memory(&w->err, "the list of unreadable images");
 }
 
+static handful_status keep_row(handful_embedder *e, worker *w, batch_entry entry, const float *row)
+{
+    if (!handful_all_finite(row, e->info->columns))
+        return handful_fail(&w->err, HANDFUL_ERR_DATA,
+                            "model %s gives features that are not finite; check its weights",
+                            e->task.options.model);
+    memcpy(row_of(e, entry.sample), row, e->info->columns * sizeof *row);
+    return handful_feature_cache_put(w->cache, &entry.digest, row, &w->err);
+}
+
 static handful_status run_batch(handful_embedder *e, worker *w)
 {
     const size_t count = w->filled, columns = e->info->columns;
     w->filled = 0;
     if (e->encoder)
         HANDFUL_CHECK(handful_encoder_run(e->encoder, w->number, w->rgb, count, w->rows, &w->err));
-    for (size_t i = 0; e->encoder && i < count; i++) {
-        const float *row = w->rows + i * columns;
-        if (!handful_all_finite(row, columns))
-            return handful_fail(&w->err, HANDFUL_ERR_DATA,
-                                "model %s gives features that are not finite; check its weights",
-                                e->task.options.model);
-        memcpy(row_of(e, w->entries[i].sample), row, columns * sizeof *row);
-        HANDFUL_CHECK(handful_feature_cache_put(w->cache, &w->entries[i].digest, row, &w->err));
-    }
+    for (size_t i = 0; e->encoder && i < count; i++)
+        HANDFUL_CHECK(keep_row(e, w, w->entries[i], w->rows + i * columns));
     e->computed += count;
     return HANDFUL_OK;
 }
@@ -156,6 +163,19 @@ static handful_status look_up(handful_embedder *e, worker *w, const batch_entry 
     return HANDFUL_OK;
 }
 
+static handful_status add_to_load(handful_embedder *e, worker *w, batch_entry entry,
+                                  const handful_image *image)
+{
+    bool added = false;
+#pragma omp critical(handful_embed_load)
+    {
+        added = handful_load_add(&e->load, entry.sample, entry.digest, image);
+        if (handful_load_is_full(&e->load))
+            e->stop = true;
+    }
+    return added ? HANDFUL_OK : handful_fail_memory(&w->err, "the other ranks' images");
+}
+
 /* Takes a sample as far as it must go: its file's stamp, its content's digest, or the batch. */
 static handful_status take(handful_embedder *e, worker *w, size_t sample)
 {
@@ -184,6 +204,8 @@ static handful_status take(handful_embedder *e, worker *w, size_t sample)
     }
     if (found)
         return HANDFUL_OK;
+    if (e->spreads)
+        return add_to_load(e, w, entry, &image);
 
     status = decode(e, w, sample, &image);
     if (status != HANDFUL_OK)
@@ -271,6 +293,35 @@ static handful_status make_batches(handful_embedder *e, size_t batch, handful_er
     return e->scratch.failed ? handful_fail_memory(err, "a batch of images") : HANDFUL_OK;
 }
 
+static handful_status run_load(handful_embedder *e, worker *w)
+{
+    handful_load *load = &e->load;
+    HANDFUL_CHECK(handful_load_run(load, &w->err));
+    for (size_t i = 0; i < load->count; i++) {
+        const handful_cargo *item = &load->items[i];
+        w->err = item->err;
+        HANDFUL_CHECK(item->status == HANDFUL_OK
+                          ? keep_row(e, w, (batch_entry){item->sample, item->digest},
+                                     load->rows + i * e->info->columns)
+                          : skip(e, w, item->sample, item->status));
+        e->computed += item->status == HANDFUL_OK;
+    }
+    handful_load_clear(load);
+    return w->cache ? handful_feature_cache_commit(w->cache, &w->err) : HANDFUL_OK;
+}
+
+static handful_status run_loads(handful_embedder *e, handful_error *err)
+{
+    while (e->next < e->end) {
+        HANDFUL_CHECK(run_workers(e, err));
+        const handful_status status = e->load.count ? run_load(e, e->workers) : HANDFUL_OK;
+        if (status != HANDFUL_OK)
+            return handful_fail(err, status, "%s", e->workers->err.message);
+        HANDFUL_CHECK(check_skips(e, err));
+    }
+    return HANDFUL_OK;
+}
+
 handful_status handful_embedder_run(handful_embedder *embedder, size_t first, size_t count,
                                     float *features, handful_error *err)
 {
@@ -279,6 +330,8 @@ handful_status handful_embedder_run(handful_embedder *embedder, size_t first, si
     e->next = first;
     e->end = first + count;
     e->features = features;
+    if (e->spreads)
+        return run_loads(e, err);
     HANDFUL_CHECK(run_workers(e, err));
     if (!e->stop)
         return HANDFUL_OK;
@@ -332,9 +385,13 @@ handful_status handful_embedder_open(const handful_embed_task *task, const handf
         options->model = handful_model_name_at(0);
 
     HANDFUL_CHECK(handful_reader_open(task->data, &e->reader, err));
-    HANDFUL_CHECK(handful_model_open_for(options, e->reader, e->data->samples, context, &e->scratch,
-                                         &e->model, err));
+    HANDFUL_CHECK(handful_model_order_for(options, e->reader, e->data->samples, context,
+                                          &e->scratch, &e->load.order, err));
+    HANDFUL_CHECK(handful_model_open_as(&e->load.order, &e->model, err));
     e->info = handful_model_describe(e->model);
+    e->load.model = e->model;
+    e->load.context = context;
+    e->spreads = handful_has_ranks(context) && !task->decode_only && !task->sizes;
     return open_workers(e, err);
 }
 
@@ -377,6 +434,7 @@ handful_status handful_embedder_close(handful_embedder *embedder, handful_status
     }
     if (status == HANDFUL_OK)
         status = fill_report(embedder, report, err);
+    handful_load_close(&embedder->load);
     handful_encoder_destroy(embedder->encoder);
     handful_model_close(embedder->model);
     handful_reader_close(embedder->reader);
@@ -399,14 +457,13 @@ handful_status handful_embed_all(const handful_embed_task *task, const handful_c
 
     handful_status status;
     handful_embedder *embedder = NULL;
-    float *features = NULL;
+    void *features = NULL;
     HANDFUL_TRY(handful_embedder_open(task, context, arena, &embedder, err));
     if (!task->decode_only) {
         const size_t columns = embedder->info->columns;
-        features = handful_arena_alloc(task->feature_arena ? task->feature_arena : arena,
-                                       data->samples, columns * sizeof *features);
-        if (!features)
-            HANDFUL_TRY(handful_fail_memory(err, "the features"));
+        HANDFUL_TRY(handful_arena_alloc_large(task->feature_arena ? task->feature_arena : arena,
+                                              data->samples, columns * sizeof(float),
+                                              "the features", &features, err));
         embedding->features = (handful_matrix){features, data->samples, columns};
     }
     status = handful_embedder_run(embedder, 0, data->samples, features, err);

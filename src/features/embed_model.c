@@ -44,15 +44,16 @@ handful_status handful_typical_side(const handful_data *data, size_t *side, hand
     return HANDFUL_OK;
 }
 
-handful_status handful_model_open_for(const handful_embed_options *options, handful_reader *reader,
-                                      size_t samples, const handful_context *context,
-                                      handful_arena *arena, handful_model **model,
-                                      handful_error *err)
+handful_status handful_model_order_for(const handful_embed_options *options, handful_reader *reader,
+                                       size_t samples, const handful_context *context,
+                                       handful_arena *arena, handful_model_order *order,
+                                       handful_error *err)
 {
     const char *folder = NULL;
     HANDFUL_CHECK(handful_hub_resolve(options->model, context, arena, &folder, err));
     const size_t side = options->size ? options->size : typical_side(reader, samples);
-    return handful_model_open_on(context->device, folder, options, side, model, err);
+    *order = (handful_model_order){context->device, folder, *options, side};
+    return HANDFUL_OK;
 }
 
 handful_status handful_model_open_cache(const handful_model *model, const char *name,

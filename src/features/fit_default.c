@@ -18,6 +18,7 @@
 #define BATCH ((size_t)256)
 #define EPOCHS ((size_t)4)
 #define LEAST_STEPS ((size_t)300)
+#define MOST_STEPS ((size_t)4000) /* but every row is seen */
 #define RATE 0.25
 #define PRIOR_VARIANCE 5.0    /* of a logit, under the Gaussian prior that the penalty stands for */
 #define LEAST_DAMPED 10.0     /* times the decay: below this variance, the penalty sets the pace */
@@ -112,7 +113,10 @@ static handful_status train(fitting *f)
     handful_head *head = f->head;
     const size_t count = f->training->count, columns = head->scaling.columns;
     const size_t batches = handful_divide_up(count, BATCH);
-    const size_t steps = handful_round_up(HANDFUL_MAX(EPOCHS * batches, LEAST_STEPS), batches);
+    const size_t steps =
+        batches > MOST_STEPS / EPOCHS
+            ? HANDFUL_MAX(MOST_STEPS, batches)
+            : handful_round_up(HANDFUL_MAX(EPOCHS * batches, LEAST_STEPS), batches);
     const double decay = columns / (PRIOR_VARIANCE * count);
     const handful_fitter fitter = handful_fitter_create(
         &f->arena, head, false, handful_divide_up(count, batches), f->context);

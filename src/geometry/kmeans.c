@@ -1,41 +1,42 @@
 #include "geometry/kmeans.h"
 
-#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
-#include "base/context.h"
 #include "base/fail.h"
 #include "base/memory.h"
+#include "geometry/among.h"
 #include "geometry/spread.h"
 
 #define MOST_ROUNDS 10
 
-static int32_t nearest_centre(const float *row, const handful_matrix *centres)
-{
-    size_t nearest = 0;
-    float least = INFINITY;
-    for (size_t c = 0; c < centres->rows; c++) {
-        const float *centre = centres->values + c * centres->columns;
-        float squared = 0;
-#pragma omp simd reduction(+ : squared) simdlen(16)
-        for (size_t j = 0; j < centres->columns; j++)
-            squared += (row[j] - centre[j]) * (row[j] - centre[j]);
-        nearest = squared < least ? c : nearest;
-        least = fminf(least, squared);
-    }
-    return (int32_t)nearest;
-}
-
 /* A running mean: its first row replaces the old centre, which an empty cluster keeps. */
-static void move_centres(const handful_matrix *x, const int32_t *clusters, size_t *sizes,
+static void move_centres(const handful_matrix *x, const uint32_t *clusters, size_t *sizes,
                          float *centres)
 {
     for (size_t row = 0; row < x->rows; row++) {
-        float *centre = centres + (size_t)clusters[row] * x->columns;
+        float *centre = centres + clusters[row] * x->columns;
         const float share = 1 / (float)++sizes[clusters[row]];
         for (size_t j = 0; j < x->columns; j++)
             centre[j] += share * (x->values[row * x->columns + j] - centre[j]);
     }
+}
+
+handful_status handful_kmeans_move(const handful_matrix *x, size_t k, size_t rounds,
+                                   const handful_context *context, float *centres,
+                                   uint32_t *clusters, handful_error *err)
+{
+    size_t *sizes = calloc(k, sizeof *sizes);
+    handful_status status = sizes ? HANDFUL_OK : handful_fail_memory(err, "the clusters");
+    for (size_t round = 0; round < rounds && status == HANDFUL_OK; round++) {
+        status = handful_nearest_among(x, &(handful_matrix){centres, k, x->columns}, 1, context,
+                                       clusters, err);
+        memset(sizes, 0, k * sizeof *sizes);
+        if (status == HANDFUL_OK)
+            move_centres(x, clusters, sizes, centres);
+    }
+    free(sizes);
+    return status;
 }
 
 handful_status handful_kmeans(const handful_matrix *x, size_t k, const handful_context *context,
@@ -44,22 +45,13 @@ handful_status handful_kmeans(const handful_matrix *x, size_t k, const handful_c
     handful_status status;
     handful_arena arena = {0};
     float *centres = handful_arena_alloc(&arena, k, x->columns * sizeof *centres);
-    size_t *sizes = handful_arena_alloc(&arena, k, sizeof *sizes);
     handful_picks seeds = {handful_arena_alloc(&arena, k, sizeof *seeds.rows), 0, k};
     HANDFUL_TRY(arena.failed ? handful_fail_memory(err, "the clusters")
                              : handful_greedy_coverage(x, context, &seeds, err));
     for (size_t c = 0; c < k; c++)
         memcpy(centres + c * x->columns, x->values + seeds.rows[c] * x->columns,
                x->columns * sizeof *centres);
-
-    for (size_t round = 0; round < MOST_ROUNDS; round++) {
-#pragma omp parallel for num_threads(handful_threads(context))
-        for (size_t row = 0; row < x->rows; row++)
-            clusters[row] = nearest_centre(x->values + row * x->columns,
-                                           &(handful_matrix){centres, k, x->columns});
-        memset(sizes, 0, k * sizeof *sizes);
-        move_centres(x, clusters, sizes, centres);
-    }
+    status = handful_kmeans_move(x, k, MOST_ROUNDS, context, centres, (uint32_t *)clusters, err);
 done:
     handful_arena_release(&arena);
     return status;

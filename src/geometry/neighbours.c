@@ -9,7 +9,10 @@
 
 #include "base/context.h"
 #include "base/fail.h"
+#include "base/ranks.h"
 #include "geometry/pairs_gpu.h"
+
+#define FEWEST_SHARED_ROWS ((size_t)2048)
 
 typedef struct {
     double squared; /* in the points' scale */
@@ -134,6 +137,54 @@ static void write_results(const search *s, size_t point, double all_radii, handf
     } while ((row = s->points.copies.next[row]));
 }
 
+/* A pair was screened by one rank only, so its heap repeats nothing but the point's own rows. */
+static void merge_heap(const search *s, size_t point, candidate *other, const uint32_t *point_of)
+{
+    candidate *top = s->heaps + point * s->size;
+    for (candidate *item = other; item < other + s->size; item++)
+        if (isfinite(item->squared) && point_of[item->row] != point &&
+            nearer(&s->points, point, item, top))
+            replace_top(s, point, s->size, *item);
+}
+
+static void send_findings(const search *s, const handful_ranks *ranks)
+{
+    ranks->send(0, s->heaps, s->points.count * s->size * sizeof *s->heaps);
+    if (s->pairs.sums)
+        ranks->send(0, s->pairs.sums, s->points.count * sizeof *s->pairs.sums);
+}
+
+static handful_status merge_findings(const search *s, const handful_context *context,
+                                     handful_arena *scratch, handful_error *err)
+{
+    const handful_points *points = &s->points;
+    const size_t count = points->count;
+    candidate *heaps = handful_arena_alloc(scratch, count, s->size * sizeof *heaps);
+    double *sums = handful_arena_alloc(scratch, count, sizeof *sums);
+    uint32_t *point_of = handful_arena_alloc(scratch, points->rows.rows, sizeof *point_of);
+    if (scratch->failed)
+        return handful_fail_memory(err, "the other ranks' neighbours");
+    for (size_t i = 0; i < count; i++) {
+        size_t row = points->copies.first[i];
+        do
+            point_of[row] = (uint32_t)i;
+        while ((row = points->copies.next[row]));
+    }
+    for (int rank = 1; rank < context->ranks->count; rank++) {
+        context->ranks->receive(rank, heaps, count * s->size * sizeof *heaps);
+        if (s->pairs.sums)
+            context->ranks->receive(rank, sums, count * sizeof *sums);
+#pragma omp parallel for num_threads(handful_threads(context))
+        for (size_t i = 0; i < count; i++) {
+            merge_heap(s, i, heaps + i * s->size, point_of);
+            if (s->pairs.sums)
+                s->pairs.sums[i] += sums[i];
+        }
+    }
+    handful_ranks_end(context);
+    return HANDFUL_OK;
+}
+
 static handful_status run_search(search *s, const handful_context *context, handful_arena *scratch,
                                  handful_neighbours *out, handful_error *err)
 {
@@ -156,20 +207,33 @@ static handful_status run_search(search *s, const handful_context *context, hand
                       ? handful_near_pairs_on_gpu(points, &s->pairs, s->size, stage, context, err)
                       : handful_pairs_sweep(points, HANDFUL_DISPATCH(handful_pairs)->near_pairs,
                                             &s->pairs, stage, context, err));
+    const handful_share share = handful_share_of(context);
+    if (share.rank > 0) {
+        send_findings(s, context->ranks);
+        return HANDFUL_OK;
+    }
+    if (share.count > 1)
+        HANDFUL_CHECK(merge_findings(s, context, scratch, err));
 #pragma omp parallel for num_threads(handful_threads(context))
     for (size_t i = 0; i < points->count; i++)
         write_results(s, i, all_radii, out);
     return HANDFUL_OK;
 }
 
-handful_status handful_neighbours_find(const handful_matrix *x, size_t k, bool with_density,
-                                       const handful_context *context, handful_arena *arena,
-                                       handful_neighbours *neighbours, handful_error *err)
+typedef struct {
+    handful_matrix x;
+    size_t k, with_density;
+} request;
+
+static handful_status find(request r, const handful_context *context, handful_arena *arena,
+                           handful_neighbours *neighbours, handful_error *err)
 {
-    k = HANDFUL_MIN(k, x->rows - 1);
+    HANDFUL_CHECK(handful_ranks_tell(context, &r, sizeof r, &r.x, arena, err));
+    const handful_matrix *x = &r.x;
+    const size_t k = r.k;
     *neighbours =
         (handful_neighbours){k, handful_arena_alloc(arena, x->rows, k * sizeof(uint32_t))};
-    if (with_density)
+    if (r.with_density)
         neighbours->remoteness = handful_arena_alloc(arena, x->rows, sizeof(handful_remoteness));
     if (arena->failed)
         return handful_fail_memory(err, "the neighbours; try a smaller k");
@@ -181,4 +245,20 @@ handful_status handful_neighbours_find(const handful_matrix *x, size_t k, bool w
         status = run_search(&s, context, &scratch, neighbours, err);
     handful_arena_release(&scratch);
     return status;
+}
+
+handful_status handful_neighbours_find(const handful_matrix *x, size_t k, bool with_density,
+                                       const handful_context *context, handful_arena *arena,
+                                       handful_neighbours *neighbours, handful_error *err)
+{
+    if (x->rows >= FEWEST_SHARED_ROWS && context->device == HANDFUL_DEVICE_CPU)
+        handful_ranks_begin(context, HANDFUL_TASK_NEIGHBOURS);
+    return find((request){*x, HANDFUL_MIN(k, x->rows - 1), with_density}, context, arena,
+                neighbours, err);
+}
+
+handful_status handful_neighbours_serve(const handful_context *context, handful_arena *arena,
+                                        handful_error *err)
+{
+    return find((request){0}, context, arena, &(handful_neighbours){0}, err);
 }

@@ -2,7 +2,7 @@
  * Exact nearest neighbours and density, in O(n^2 d) time and O(n (d + k)) memory.
  *
  * "Exact" is what plain float64 loops give: differences squared and summed column by column, and
- * their roots summed row by row. The device, instruction set and thread count change nothing.
+ * their roots summed row by row. The device, instruction set, threads and ranks change nothing.
  */
 #ifndef HANDFUL_GEOMETRY_NEIGHBOURS_H
 #define HANDFUL_GEOMETRY_NEIGHBOURS_H
@@ -23,12 +23,17 @@ typedef struct {
     size_t k;                       /* as asked, or all the other rows if they are fewer */
     uint32_t *nearest;              /* k for each row, nearest first; ties go to the lowest index */
     handful_remoteness *remoteness; /* for each row; NULL without density */
+    double index_recall;            /* 0, unless they come from geometry/index.h */
 } handful_neighbours;
 
 /* `x` has 1 to INT32_MAX rows. A row is not its own neighbour. The result lives in the arena. */
 handful_status handful_neighbours_find(const handful_matrix *x, size_t k, bool with_density,
                                        const handful_context *context, handful_arena *arena,
                                        handful_neighbours *neighbours, handful_error *err);
+
+/* Another rank's part in that. */
+handful_status handful_neighbours_serve(const handful_context *context, handful_arena *arena,
+                                        handful_error *err);
 
 /* Clears the mark of each row that has a strictly denser neighbour. Needs density, and refines it.
  */

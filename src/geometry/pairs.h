@@ -18,6 +18,7 @@ typedef void (*handful_pairs_fn)(const handful_points *points, size_t a, size_t 
 /*
  * Visits each unordered pair of blocks once, and each block with itself. No two threads hold the
  * same block at once, and each block meets the others in the same order at any thread count.
+ * Ranks that are at a task together each visit a share of the pairs.
  */
 handful_status handful_pairs_sweep(const handful_points *points, handful_pairs_fn visit,
                                    void *consumer, const char *stage,

@@ -8,6 +8,8 @@
 
 #define CENTRE_SAMPLE ((size_t)31)
 #define POINTS_AHEAD 4
+#define RUN ((size_t)64)     /* columns that are rounded together */
+#define NO_FRACTION 0x1.8p52 /* adding it rounds a double, in a way that vectorises */
 /* Scaled radii lie between these, so that squares of lengths and of steps are normal floats. */
 #define LARGEST_RADIUS_EXPONENT 60
 #define SMALLEST_RADIUS 0x1p-46
@@ -33,7 +35,7 @@ static const float *values_in_turn(const handful_points *points, size_t point)
 /* Any centre is correct. A sample's median is near most points, wherever the outliers are. */
 static void find_centre(const handful_points *points, double *centre)
 {
-    const size_t count = HANDFUL_MIN(points->count, CENTRE_SAMPLE);
+    const size_t count = HANDFUL_MIN(points->copies.groups, CENTRE_SAMPLE);
     for (size_t c = 0; c < points->rows.columns; c++) {
         float sorted[CENTRE_SAMPLE] = {0};
         for (size_t i = 0; i < count; i++) {
@@ -73,16 +75,23 @@ static double round_point(handful_points *points, size_t point, const double *ce
                             size.widest * points->scale / INT16_MAX);
 
     const float *values = values_in_turn(points, point);
-    int16_t *halves = (int16_t *)handful_first_word(points, point);
+    int32_t *word = handful_first_word(points, point);
     const double to_steps = points->scale / step;
-    double moved = 0;
-    long squared = 0;
-    for (size_t c = 0; c < columns; c++) {
-        const double steps = (values[c] - centre[c]) * to_steps;
-        const long whole = lrint(steps);
-        halves[c / 2 * 2 * HANDFUL_PANEL + c % 2] = (int16_t)whole;
-        moved += (steps - (double)whole) * (steps - (double)whole);
-        squared += whole * whole;
+    double moved = 0, squared = 0;
+    for (size_t start = 0; start < columns; start += RUN) {
+        const size_t count = HANDFUL_MIN(RUN, columns - start);
+        int32_t integers[RUN + 1];
+#pragma omp simd reduction(+ : moved, squared)
+        for (size_t c = 0; c < count; c++) {
+            const double steps = (values[start + c] - centre[start + c]) * to_steps;
+            const double whole = (steps + NO_FRACTION) - NO_FRACTION;
+            integers[c] = (int32_t)whole;
+            moved += (steps - whole) * (steps - whole);
+            squared += whole * whole;
+        }
+        integers[count] = 0;
+        for (size_t c = 0; c < count; c += 2, word += HANDFUL_PANEL)
+            *word = integers[c + 1] * 0x10000 + (uint16_t)integers[c];
     }
 
     size_t copies = 1;
@@ -90,7 +99,7 @@ static double round_point(handful_points *points, size_t point, const double *ce
         copies++;
     points->weight[point] = (float)copies;
     points->step[point] = step;
-    points->squared[point] = (float)((double)squared * step * step);
+    points->squared[point] = (float)(squared * step * step);
     points->radius[point] = radius;
     return sqrt(moved) * step / radius;
 }
@@ -104,37 +113,37 @@ static handful_status refuse_infinite(const handful_matrix *x, handful_error *er
                         at / x->columns);
 }
 
-handful_status handful_points_pack(const handful_matrix *x, const handful_context *context,
-                                   handful_arena *arena, handful_points *points, handful_error *err)
+/* Allocates the points' arrays, and raises `longest` to the largest radius. */
+static handful_status measure_all(handful_points *points, const double *centre,
+                                  const handful_context *context, handful_arena *arena,
+                                  extent **measured, double *longest, handful_error *err)
 {
-    *points = (handful_points){.rows = *x, .words = handful_divide_up(x->columns, 2)};
-    HANDFUL_CHECK(handful_copies_find(x, arena, &points->copies, err));
     points->count = points->copies.groups;
-
+    points->words = handful_divide_up(points->rows.columns, 2);
     const size_t padded = handful_round_up(points->count, HANDFUL_PADDING);
     points->panels = handful_arena_alloc(arena, padded, points->words * sizeof *points->panels);
     points->step = handful_arena_alloc(arena, padded, sizeof *points->step);
     points->squared = handful_arena_alloc(arena, padded, sizeof *points->squared);
     points->weight = handful_arena_alloc(arena, padded, sizeof *points->weight);
     points->radius = handful_arena_alloc(arena, padded, sizeof *points->radius);
-    double *centre = handful_arena_alloc(arena, x->columns, sizeof *centre);
-    extent *sizes = handful_arena_alloc(arena, points->count, sizeof *sizes);
+    extent *sizes = *measured = handful_arena_alloc(arena, points->count, sizeof *sizes);
     if (arena->failed)
         return handful_fail_memory(err, "a packed copy of the features");
 
-    find_centre(points, centre);
 #pragma omp parallel for num_threads(handful_threads(context))
     for (size_t i = 0; i < points->count; i++)
-        sizes[i] = measure(values_in_turn(points, i), centre, x->columns);
-
-    double longest = FLT_TRUE_MIN;
+        sizes[i] = measure(values_in_turn(points, i), centre, points->rows.columns);
     for (size_t i = 0; i < points->count; i++) {
         if (!isfinite(sizes[i].length))
-            return refuse_infinite(x, err);
-        longest = HANDFUL_MAX(longest, sizes[i].length);
+            return refuse_infinite(&points->rows, err);
+        *longest = HANDFUL_MAX(*longest, sizes[i].length);
     }
-    points->scale = ldexp(1, LARGEST_RADIUS_EXPONENT - 1 - ilogb(longest));
+    return HANDFUL_OK;
+}
 
+static void round_all(handful_points *points, const double *centre, const extent *sizes,
+                      const handful_context *context)
+{
     double rounding = 0;
 #pragma omp parallel for num_threads(handful_threads(context)) reduction(max : rounding)
     for (size_t i = 0; i < points->count; i++)
@@ -143,7 +152,49 @@ handful_status handful_points_pack(const handful_matrix *x, const handful_contex
     /* The addend covers the float64 roundings, here and in the direct differences. */
     points->rounding = rounding + FLT_EPSILON;
     points->resolution = points->rounding + sqrt(FLOAT_ERROR) * (1 + points->rounding);
+}
+
+/* One or two sets, which have their rows and copies, get the first one's centre and one scale. */
+static handful_status pack(handful_points *sets, size_t count, const handful_context *context,
+                           handful_arena *arena, handful_error *err)
+{
+    double *centre = handful_arena_alloc(arena, sets->rows.columns, sizeof *centre);
+    if (!centre)
+        return handful_fail_memory(err, "a packed copy of the features");
+    find_centre(sets, centre);
+    extent *sizes[2];
+    double longest = FLT_TRUE_MIN;
+    for (size_t i = 0; i < count; i++)
+        HANDFUL_CHECK(measure_all(&sets[i], centre, context, arena, &sizes[i], &longest, err));
+    for (size_t i = 0; i < count; i++) {
+        sets[i].scale = ldexp(1, LARGEST_RADIUS_EXPONENT - 1 - ilogb(longest));
+        round_all(&sets[i], centre, sizes[i], context);
+    }
     return HANDFUL_OK;
+}
+
+handful_status handful_points_pack(const handful_matrix *x, const handful_context *context,
+                                   handful_arena *arena, handful_points *points, handful_error *err)
+{
+    *points = (handful_points){.rows = *x};
+    HANDFUL_CHECK(handful_copies_find(x, arena, &points->copies, err));
+    return pack(points, 1, context, arena, err);
+}
+
+handful_status handful_points_pack_two(const handful_matrix x[2], const handful_context *context,
+                                       handful_arena *arena, handful_points points[2],
+                                       handful_error *err)
+{
+    const size_t most = HANDFUL_MAX(x[0].rows, x[1].rows);
+    uint32_t *in_order = handful_arena_alloc(arena, most, sizeof *in_order);
+    uint32_t *none = handful_arena_alloc(arena, most, sizeof *none);
+    if (!in_order || !none)
+        return handful_fail_memory(err, "a packed copy of the features");
+    for (size_t row = 0; row < most; row++)
+        in_order[row] = (uint32_t)row;
+    for (size_t i = 0; i < 2; i++)
+        points[i] = (handful_points){x[i], {x[i].rows, in_order, none}};
+    return pack(points, 2, context, arena, err);
 }
 
 double handful_points_exact(const handful_points *points, size_t point, size_t row)

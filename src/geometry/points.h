@@ -42,6 +42,11 @@ handful_status handful_points_pack(const handful_matrix *x, const handful_contex
                                    handful_arena *arena, handful_points *points,
                                    handful_error *err);
 
+/* So that one can be the other's probes. Point i is row i: identical rows are not grouped. */
+handful_status handful_points_pack_two(const handful_matrix x[2], const handful_context *context,
+                                       handful_arena *arena, handful_points points[2],
+                                       handful_error *err);
+
 /*
  * The most by which a screened squared distance is off, for two points whose radii sum to at most
  * `radii`. `distance` is at least their true distance, or at least their screened one.

@@ -56,7 +56,7 @@ handful_status handful_audit(const handful_data *data, const handful_data *test,
     HANDFUL_TRY(handful_job_check_output(data, options->embed.model, options->output, err));
     HANDFUL_TRY(handful_job_check_name(options->output, ".csv .txt", "a CSV (.csv)", err));
 
-    HANDFUL_TRY(handful_study_audit(data, test, &options->embed, context, arena, result, err));
+    HANDFUL_TRY(handful_study_audit(data, test, options, context, arena, result, err));
     HANDFUL_TRY(handful_job_open_output(options->output, &output, err));
     if (output.stream)
         HANDFUL_TRY(write_findings(output.stream, data, result, err));

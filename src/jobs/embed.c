@@ -7,6 +7,7 @@
 #include "base/fail.h"
 #include "data/paths.h"
 #include "data/write.h"
+#include "handful/ranks.h"
 #include "handful/tsne.h"
 #include "jobs/job.h"
 
@@ -51,8 +52,9 @@ static handful_status stream_images(const handful_embed_task *task, const handfu
     handful_matrix *whole = &result->features;
     whole->columns = handful_embedder_columns(embedder);
     const size_t row_bytes = whole->columns * sizeof *rows;
-    const size_t window =
-        HANDFUL_MAX(WINDOW_BYTES / row_bytes, LEAST_ROWS_A_THREAD * handful_threads(context));
+    const size_t threads =
+        (size_t)handful_threads(context) * (context->ranks ? context->ranks->count : 1);
+    const size_t window = HANDFUL_MAX(WINDOW_BYTES / row_bytes, LEAST_ROWS_A_THREAD * threads);
     rows = calloc(HANDFUL_MIN(window, whole->rows), row_bytes);
     if (!rows)
         HANDFUL_TRY(handful_fail_memory(err, "the features"));

@@ -233,16 +233,17 @@ static handful_status read_images(select_job *job, bool decode_only, handful_emb
 static handful_status choose(select_job *job, handful_selection *selection, handful_error *err)
 {
     /* Tries the budget before the long work, as if every image were readable. */
-    handful_embedding embedding = {0};
+    handful_embedding embedding = {job->info->features};
     HANDFUL_CHECK(open_selector(job, &embedding, err));
     float *own_scores = NULL;
     if (job->score_file)
         HANDFUL_CHECK(read_own_scores(job, &own_scores, err));
+    handful_selector_needs needs = {.own_scores = own_scores};
+    handful_selector_need(&needs, job->method, job->data);
+    HANDFUL_CHECK(handful_selector_check_memory(&job->selector, &needs, job->method, err));
     if (job->options->plan)
         HANDFUL_CHECK(make_plan(job, own_scores, selection, err));
 
-    handful_selector_needs needs = {.own_scores = own_scores};
-    handful_selector_need(&needs, job->method, job->data);
     const bool decode_only = !needs.features && (!needs.scores || own_scores);
     HANDFUL_CHECK(read_images(job, decode_only, &embedding, err));
     selection->embedding = embedding.report;

@@ -1,20 +1,14 @@
 #include "nn/room.h"
 
-#include <unistd.h>
+#include <stdio.h>
 
-#include "base/fail.h"
-
-#define MEMORY_SHARE 0.75 /* the network and the system need the rest */
+#include "base/room.h"
 
 handful_status handful_check_room(size_t images, size_t side, const char *otherwise,
                                   handful_error *err)
 {
-    const double needed = (double)images * (double)(side * side * 3);
-    const double memory = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-    if (memory > 0 && needed > MEMORY_SHARE * memory)
-        return handful_fail(err, HANDFUL_ERR_MEMORY,
-                            "%zu images at %zu px need %.1f GB of memory, and this computer has "
-                            "%.1f GB: give a smaller --net-size, or %s",
-                            images, side, needed / 1e9, memory / 1e9, otherwise);
-    return HANDFUL_OK;
+    char what[64], way_out[128];
+    snprintf(what, sizeof what, "%zu images at %zu px", images, side);
+    snprintf(way_out, sizeof way_out, "give a smaller --net-size, or %s", otherwise);
+    return handful_check_memory((double)images * (double)(side * side * 3), what, way_out, err);
 }

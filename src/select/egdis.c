@@ -2,6 +2,7 @@
 #include "select/egdis.h"
 
 #include "base/fail.h"
+#include "geometry/index.h"
 
 /* How many of a row's neighbours have another label. */
 static size_t count_rivals(const handful_neighbours *neighbours, const int32_t *labels, size_t row)
@@ -16,8 +17,13 @@ handful_status handful_mark_boundary(const handful_method_call *call, bool with_
                                      handful_neighbours *neighbours, handful_error *err)
 {
     const handful_method_input *input = call->input;
-    HANDFUL_CHECK(handful_neighbours_find(&input->features, input->parameters.k, with_density,
-                                          call->context, call->arena, neighbours, err));
+    const size_t k = input->parameters.k;
+    HANDFUL_CHECK(with_density
+                      ? handful_neighbours_find(&input->features, k, true, call->context,
+                                                call->arena, neighbours, err)
+                      : handful_neighbours_search(&input->features, k, input->parameters.exact,
+                                                  call->context, call->arena, neighbours, err));
+    call->output->index_recall = neighbours->index_recall;
     for (size_t row = 0; row < input->rows; row++) {
         const size_t rivals = count_rivals(neighbours, input->labels, row);
         call->output->detail[row] = rivals > 0 && 2 * rivals >= neighbours->k;

@@ -38,6 +38,7 @@ typedef struct {
     bool *kept;
     float *detail;           /* the method's own figure for each row, if it has one */
     const char *detail_name; /* such as "weakness"; NULL if `detail` was not filled */
+    double index_recall;     /* 0 unless it used a cluster index */
 } handful_method_output;
 
 /* NULL is the default method. An unknown name's message lists the known ones. */

@@ -109,7 +109,7 @@ static handful_status write_waiting(handful_feature_cache *cache, handful_error 
     return HANDFUL_OK;
 }
 
-static handful_status commit(handful_feature_cache *cache, handful_error *err)
+handful_status handful_feature_cache_commit(handful_feature_cache *cache, handful_error *err)
 {
     if (cache->file_count == 0 && cache->rows.size == 0)
         return HANDFUL_OK;
@@ -125,7 +125,7 @@ static handful_status commit_if_due(handful_feature_cache *cache, handful_error 
 {
     const bool due = cache->rows.size >= COMMIT_BYTES ||
                      handful_seconds() - cache->committed_at >= COMMIT_SECONDS;
-    return due ? commit(cache, err) : HANDFUL_OK;
+    return due ? handful_feature_cache_commit(cache, err) : HANDFUL_OK;
 }
 
 handful_status handful_feature_cache_open(handful_feature_cache **cache, handful_error *err)
@@ -153,7 +153,8 @@ handful_status handful_feature_cache_close(handful_feature_cache *cache, handful
 {
     if (!cache)
         return status;
-    const handful_status committed = commit(cache, status == HANDFUL_OK ? err : NULL);
+    const handful_status committed =
+        handful_feature_cache_commit(cache, status == HANDFUL_OK ? err : NULL);
     handful_database_close(cache->database);
     free(cache->files);
     free(cache->rows.bytes);
@@ -221,7 +222,7 @@ handful_status handful_feature_cache_use(handful_feature_cache *cache, const cha
 {
     if (!cache)
         return HANDFUL_OK;
-    HANDFUL_CHECK(commit(cache, err));
+    HANDFUL_CHECK(handful_feature_cache_commit(cache, err));
     handful_database *database = cache->database;
     const handful_sql_value values[] = {{.text = space}, {.integer = columns}, {.text = title}};
     sqlite3_stmt *row = NULL;

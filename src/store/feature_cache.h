@@ -62,4 +62,7 @@ handful_status handful_feature_cache_survey(handful_arena *arena, handful_cache_
 /* Removes the database in the cache folder, even a damaged one. */
 handful_status handful_feature_cache_remove(const char *folder, handful_error *err);
 
+/* Writes what waits, without waiting for it to be due. */
+handful_status handful_feature_cache_commit(handful_feature_cache *cache, handful_error *err);
+
 #endif

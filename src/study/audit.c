@@ -7,6 +7,7 @@
 
 #include "base/context.h"
 #include "base/fail.h"
+#include "base/room.h"
 #include "study/doubts.h"
 #include "study/duplicates.h"
 #include "study/examples.h"
@@ -16,6 +17,7 @@
 #define MOST_TEST_COPIES 32     /* that are compared with one leaked sample */
 #define OUTLIER_DEVIATIONS 2.5f /* which one in 160 of a normal population passes */
 #define QUARTILE_DEVIATIONS 0.6745f
+#define BYTES_A_SAMPLE ((size_t)300) /* at least, as measured */
 
 /* A set of copies. Rows of the test set are never 0, so that can mean none. */
 typedef struct {
@@ -45,6 +47,7 @@ typedef struct {
     entry *entries;
     size_t count, capacity;
     bool failed; /* for want of memory */
+    bool exact;
     handful_audit_report *report;
 } auditor;
 
@@ -96,8 +99,10 @@ static handful_status examine(auditor *a, handful_error *err)
         class_sizes[row] = row < s->own && s->labels[row] != HANDFUL_UNLABELLED
                                ? a->info->class_sizes[s->labels[row]]
                                : rows / HANDFUL_ASSUMED_CLASSES;
-    a->duplicates = (handful_duplicates){s->features, s->thumbnails, class_sizes};
+    a->duplicates =
+        (handful_duplicates){s->features, s->thumbnails, class_sizes, .exact = a->exact};
     HANDFUL_CHECK(handful_duplicates_find(&a->duplicates, s->context, s->scratch, err));
+    a->report->index_recall = a->duplicates.index_recall;
     return handful_doubts_find(&examples, a->duplicates.cluster, HANDFUL_MOST_FOLDS, s->context,
                                a->doubts, err);
 }
@@ -271,17 +276,31 @@ static handful_status list_findings(auditor *a, handful_error *err)
     return rank_findings(a, err);
 }
 
+static handful_status check_memory(const auditor *a, handful_error *err)
+{
+    const handful_data *test = a->stack.test;
+    const size_t samples = a->info->samples + (test ? handful_data_describe(test)->samples : 0);
+    const size_t columns = a->info->features.columns;
+    const size_t each = BYTES_A_SAMPLE + (columns ? 0 : sizeof(handful_thumbnail)) +
+                        (a->exact ? columns * sizeof(int16_t) : 0);
+    return handful_check_memory(
+        (double)samples * (double)each, "this audit's lists",
+        a->exact ? "drop --exact, or audit the data in parts" : "audit the data in parts", err);
+}
+
 handful_status handful_study_audit(const handful_data *data, const handful_data *test,
-                                   const handful_embed_options *options,
+                                   const handful_audit_options *options,
                                    const handful_context *context, handful_arena *arena,
                                    handful_audit_report *report, handful_error *err)
 {
     const double started = handful_seconds();
     handful_status status;
     handful_arena scratch = {0};
-    auditor a = {{data, test, options, context, arena, &scratch},
+    auditor a = {{data, test, &options->embed, context, arena, &scratch},
                  handful_data_describe(data),
+                 .exact = options->exact,
                  .report = report};
+    HANDFUL_TRY(check_memory(&a, err));
     HANDFUL_TRY(handful_stack_load(&a.stack, err));
     HANDFUL_TRY(examine(&a, err));
     HANDFUL_TRY(list_findings(&a, err));

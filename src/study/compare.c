@@ -2,11 +2,13 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "base/context.h"
 #include "base/fail.h"
+#include "base/ranks.h"
 #include "study/arms.h"
-#include "study/trainer.h"
+#include "study/trainer_ranks.h"
 
 #define DEFAULT_RUNS 3
 
@@ -16,6 +18,7 @@ typedef struct {
     handful_trainer trainer;
     handful_arm *arms;
     handful_history_entry *entries; /* arms by runs */
+    bool *fresh;                    /* likewise: the ranks have just made it */
 
     /* Progress, in samples of the runs that the history lacked. */
     size_t run_number, run_size, done, planned;
@@ -33,7 +36,8 @@ static handful_status plan_runs(study *s, handful_error *err)
     const handful_split *split = &s->trainer.split;
     const size_t runs = s->result->runs, count = s->result->count * runs;
     s->entries = handful_arena_alloc(split->scratch, count, sizeof *s->entries);
-    if (!s->entries)
+    s->fresh = handful_arena_alloc(split->scratch, count, sizeof *s->fresh);
+    if (!s->entries || !s->fresh)
         return handful_fail_memory(err, "the comparison");
     for (size_t i = 0; i < count; i++) {
         HANDFUL_CHECK(handful_progress(split->context, "reading the history", i, count, err));
@@ -44,8 +48,27 @@ static handful_status plan_runs(study *s, handful_error *err)
         HANDFUL_CHECK(handful_history_find(s->trainer.history, &s->entries[i].key, split->scratch,
                                            &run, &found, err));
         s->planned += found ? 0 : trial.count;
+        s->fresh[i] = !found && handful_has_ranks(split->context);
     }
     return HANDFUL_OK;
+}
+
+/* Puts every missing run in the history, where measuring then finds it. Two arms may share one. */
+static handful_status spread_runs(const study *s, handful_error *err)
+{
+    const size_t all = s->result->count * s->result->runs;
+    handful_errand *errands = handful_arena_alloc(s->trainer.split.scratch, all, sizeof *errands);
+    if (!errands)
+        return handful_fail_memory(err, "the comparison");
+    size_t count = 0;
+    for (size_t i = 0; i < all; i++) {
+        for (size_t j = 0; s->fresh[i] && j < count; j++)
+            s->fresh[i] =
+                memcmp(&errands[j].entry->key, &s->entries[i].key, sizeof(handful_digest)) != 0;
+        if (s->fresh[i])
+            errands[count++] = (handful_errand){trial_of(s, i), &s->entries[i]};
+    }
+    return count ? handful_trainer_spread(&s->trainer, errands, count, err) : HANDFUL_OK;
 }
 
 /* Stands in for the stages of each run, so that the whole study has one estimate of time left. */
@@ -120,7 +143,7 @@ static handful_status measure(study *s, size_t arm, handful_outcome *outcome, ha
         bool reused = false;
         HANDFUL_CHECK(run_once(s, arm * runs + i, &run, &reused, err));
         accuracies[i] = run.accuracy;
-        outcome->reused += reused;
+        outcome->reused += reused && !s->fresh[arm * runs + i];
         outcome->diverged += isnan(run.accuracy) != 0;
         outcome->train_seconds += run.seconds / (double)runs;
         add_run(&recalls, run.recall);
@@ -145,6 +168,7 @@ static handful_status conduct(study *s, handful_error *err)
     HANDFUL_CHECK(handful_trainer_load(&s->trainer, err));
     HANDFUL_CHECK(handful_arms_select(split, s->options, s->result, &s->arms, err));
     HANDFUL_CHECK(plan_runs(s, err));
+    HANDFUL_CHECK(spread_runs(s, err));
 
     const size_t count = s->result->count;
     handful_outcome *outcomes = handful_arena_alloc(split->arena, count, sizeof *outcomes);

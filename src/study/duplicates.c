@@ -5,15 +5,16 @@
  */
 #include "study/duplicates.h"
 
-#include <float.h>
 #include <math.h>
 #include <string.h>
 
 #include "base/context.h"
 #include "base/fail.h"
+#include "base/floats.h"
 #include "base/random.h"
+#include "base/room.h"
 #include "geometry/copies.h"
-#include "geometry/neighbours.h"
+#include "geometry/index.h"
 #include "study/forest.h"
 #include "study/quantile.h"
 #include "study/signatures.h"
@@ -58,12 +59,8 @@ typedef struct {
 static float feature_distance(const handful_duplicates *d, size_t row, size_t other)
 {
     const size_t columns = d->features.columns;
-    const float *a = d->features.values + row * columns, *b = d->features.values + other * columns;
-    double sum = 0;
-#pragma omp simd reduction(+ : sum)
-    for (size_t c = 0; c < columns; c++)
-        sum += ((double)a[c] - b[c]) * ((double)a[c] - b[c]);
-    return (float)fmin(sqrt(sum), FLT_MAX);
+    return handful_distance(d->features.values + row * columns,
+                            d->features.values + other * columns, columns);
 }
 
 static float picture_distance(const handful_duplicates *d, size_t row, size_t other)
@@ -112,18 +109,19 @@ static handful_status list_points(finder *f, handful_error *err)
     return f->parent ? HANDFUL_OK : handful_fail_memory(err, "finding copies");
 }
 
-/* Each point's nearest by its sketch, or else by its features. */
-static handful_status search(finder *f, bool sketches, handful_neighbours *found,
-                             handful_error *err)
+/* A row for each point: its sketch, or else its features. */
+static handful_status view_points(const finder *f, bool sketches, handful_arena *arena,
+                                  handful_matrix *view, handful_error *err)
 {
     const handful_matrix *features = &f->d->features;
-    if (!sketches && f->points == features->rows)
-        return handful_neighbours_find(features, RANK, false, f->context, &f->arena, found, err);
     const size_t columns = sketches ? HANDFUL_SKETCH_COLUMNS : features->columns;
-    handful_arena scratch = {0};
-    float *values = handful_arena_alloc(&scratch, f->points, columns * sizeof *values);
-    if (!values)
-        return handful_fail_memory(err, "finding copies");
+    *view = (handful_matrix){features->values, f->points, columns};
+    if (!sketches && f->points == features->rows)
+        return HANDFUL_OK;
+    void *room = NULL;
+    HANDFUL_CHECK(handful_arena_alloc_large(arena, f->points, columns * sizeof(float),
+                                            "finding copies", &room, err));
+    float *values = room;
     for (size_t i = 0; i < f->points; i++) {
         if (sketches)
             handful_thumbnail_sketch(&f->d->thumbnails[f->row_of[i]], values + i * columns);
@@ -131,9 +129,23 @@ static handful_status search(finder *f, bool sketches, handful_neighbours *found
             memcpy(values + i * columns, features->values + f->row_of[i] * columns,
                    columns * sizeof *values);
     }
-    const handful_status status =
-        handful_neighbours_find(&(handful_matrix){values, f->points, columns}, RANK, false,
-                                f->context, &f->arena, found, err);
+    view->values = values;
+    return HANDFUL_OK;
+}
+
+static handful_status search(finder *f, bool sketches, handful_neighbours *found,
+                             handful_error *err)
+{
+    handful_status status;
+    handful_arena scratch = {0};
+    handful_matrix view;
+    HANDFUL_TRY(view_points(f, sketches, &scratch, &view, err));
+    HANDFUL_TRY(
+        handful_neighbours_search(&view, RANK, f->d->exact, f->context, &f->arena, found, err));
+    double *lowest = &f->d->index_recall;
+    if (found->index_recall > 0 && (*lowest == 0 || found->index_recall < *lowest))
+        *lowest = found->index_recall;
+done:
     handful_arena_release(&scratch);
     return status;
 }

@@ -17,8 +17,10 @@ typedef struct {
     const size_t *class_sizes;           /* how many rows are of its kind */
     bool pictures_only; /* the features tell only which rows are identical; isolation is NaN */
     bool quick; /* a large set of features takes linear time: it misses a few; isolation is NaN */
+    bool exact; /* no cluster index, however many rows there are */
 
-    size_t *cluster; /* for each row, the lowest of its copies and itself */
+    double index_recall; /* the lowest of the searches that used one; else 0 */
+    size_t *cluster;     /* for each row, the lowest of its copies and itself */
     /* How far the row's eighth distinct neighbour is; NaN if that is a copy, or there is none. */
     float *isolation;
     float feature_spread, picture_spread; /* typical distances between unrelated rows */

@@ -17,8 +17,8 @@
 #define PROXY_VERSION 1
 
 #define SIDE ((size_t)32)
-#define WIDTH ((size_t)32)
-#define COLUMNS (8 * WIDTH)
+#define COLUMNS HANDFUL_PROXY_COLUMNS
+#define WIDTH (COLUMNS / 8)
 #define EPOCHS 2
 #define LANES 4 /* fixed, so that the thread count changes nothing */
 #define IMAGES_AT_ONCE ((size_t)65536)

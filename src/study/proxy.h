@@ -12,6 +12,7 @@
 /* With fewer, two epochs are too few steps to learn anything. */
 #define HANDFUL_LEAST_PROXY_IMAGES ((size_t)4000)
 /* Of a larger set, it trains on a sample. */
+#define HANDFUL_PROXY_COLUMNS ((size_t)256)
 #define HANDFUL_MOST_PROXY_IMAGES ((size_t)50000)
 
 typedef struct {

@@ -5,7 +5,11 @@
 
 #include "base/context.h"
 #include "base/fail.h"
+#include "base/room.h"
 #include "data/write.h"
+#include "study/proxy.h"
+
+#define BYTES_A_SAMPLE 100 /* at least, for the lists that any selection keeps */
 
 handful_select_settings handful_select_defaults(void)
 {
@@ -94,6 +98,12 @@ void handful_selector_need(handful_selector_needs *needs, const handful_method_i
     needs->inspected = method->inspects ? data : needs->inspected;
 }
 
+static bool wants_proxy(const handful_selector *selector, const handful_selector_needs *needs)
+{
+    return !handful_data_describe(needs->inspected)->features.values &&
+           selector->input.parameters.aim != HANDFUL_FOR_FINETUNE;
+}
+
 static handful_status run_inspection(handful_selector *selector,
                                      const handful_selector_needs *needs,
                                      const handful_context *context, handful_arena *arena,
@@ -105,12 +115,10 @@ static handful_status run_inspection(handful_selector *selector,
                                                  selector->candidates.rows, input->rows, arena);
     if (arena->failed)
         return handful_fail_memory(err, "the inspection");
-    const bool wants_proxy = !handful_data_describe(needs->inspected)->features.values &&
-                             input->parameters.aim != HANDFUL_FOR_FINETUNE;
     *inspection =
         (handful_inspection){{input->features, input->labels, input->classes, .count = input->rows,
                               .groups = input->labels ? groups : NULL},
-                             wants_proxy ? needs->inspected : NULL,
+                             wants_proxy(selector, needs) ? needs->inspected : NULL,
                              selector->candidates.rows,
                              selector->settings.embed.no_cache,
                              .trusts_labels = needs->own_scores != NULL};
@@ -122,6 +130,44 @@ static handful_status run_inspection(handful_selector *selector,
 static unsigned features_used(const handful_selector *selector, unsigned needed)
 {
     return needed && selector->settings.no_compress ? HANDFUL_FEATURES_OWN : needed;
+}
+
+handful_status handful_selector_check_memory(const handful_selector *selector,
+                                             const handful_selector_needs *needs,
+                                             const handful_method_info *method, handful_error *err)
+{
+    const handful_examples *from = &selector->candidates;
+    const bool compress = features_used(selector, needs->features) & HANDFUL_FEATURES_COMPRESSED;
+    const size_t columns = compress ? HANDFUL_COMPRESSED_COLUMNS : from->features.columns;
+    double each = BYTES_A_SAMPLE + (compress ? (double)columns * sizeof(float) : 0);
+    if (needs->inspected && wants_proxy(selector, needs))
+        each += HANDFUL_PROXY_COLUMNS * sizeof(float);
+    /* The all-pairs kernel packs every row for exact neighbours, and a class for a greedy method.
+     */
+    if (method->uses & HANDFUL_USES_K)
+        each += method->budget == HANDFUL_BUDGET_REFUSED || selector->input.parameters.exact
+                    ? (double)columns * sizeof(int16_t)
+                    : 0;
+    else if (method->needs_features == HANDFUL_FEATURES_OWN && !method->inspects)
+        each += (double)columns * sizeof(int16_t) / (double)HANDFUL_MAX(from->classes, 1);
+    char what[96];
+    snprintf(what, sizeof what, "%zu samples, selected by %s,", from->count, method->name);
+    return handful_check_memory(each * (double)from->count, what,
+                                "select from the data in parts, or try another --method", err);
+}
+
+static handful_status copy_features(const handful_examples *from, handful_arena *arena,
+                                    handful_matrix *copy, handful_error *err)
+{
+    const size_t columns = from->features.columns;
+    void *values = NULL;
+    HANDFUL_CHECK(handful_arena_alloc_large(arena, from->count, columns * sizeof(float),
+                                            "the candidates' features", &values, err));
+    for (size_t i = 0; i < from->count; i++)
+        memcpy((float *)values + i * columns, from->features.values + from->rows[i] * columns,
+               columns * sizeof(float));
+    *copy = (handful_matrix){values, from->count, columns};
+    return HANDFUL_OK;
 }
 
 handful_status handful_selector_score(handful_selector *selector,
@@ -137,9 +183,7 @@ handful_status handful_selector_score(handful_selector *selector,
         handful_matrix *features = &selector->input.features;
         *features = from->features;
         if (from->count < features->rows)
-            features->values = handful_gather(features->values, features->columns * sizeof(float),
-                                              from->rows, from->count, arena);
-        features->rows = from->count;
+            HANDFUL_CHECK(copy_features(from, arena, features, err));
     }
     selector->input.scores =
         handful_gather(needs->own_scores, sizeof(float), from->rows, from->count, arena);
@@ -183,6 +227,7 @@ handful_status handful_selector_run(const handful_selector *selector,
     const bool shows_scores = input.labels || input.scores == selector->input.scores;
     selection->scores =
         handful_gather(shows_scores ? input.scores : NULL, sizeof(float), kept, count, arena);
+    selection->index_recall = output.index_recall;
     selection->detail_name = output.detail_name;
     selection->details = handful_gather(output.detail_name ? output.detail : NULL, sizeof(float),
                                         kept, count, arena);

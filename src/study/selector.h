@@ -42,6 +42,11 @@ typedef struct {
 void handful_selector_need(handful_selector_needs *needs, const handful_method_info *method,
                            const handful_data *data);
 
+/* Fails if even a low estimate of the method's memory is too much. Needs no features yet. */
+handful_status handful_selector_check_memory(const handful_selector *selector,
+                                             const handful_selector_needs *needs,
+                                             const handful_method_info *method, handful_error *err);
+
 /* Gets the features and scores that are asked for, fitting the head only if need be. */
 handful_status handful_selector_score(handful_selector *selector,
                                       const handful_selector_needs *needs,

@@ -4,17 +4,22 @@
 
 #include "base/fail.h"
 #include "base/floats.h"
+#include "base/room.h"
 #include "features/embed.h"
 #include "study/examples.h"
 
 #define THUMBNAIL_BYTES (HANDFUL_THUMBNAIL_SIDE * HANDFUL_THUMBNAIL_SIDE * 3)
 
+/* Features that were given, with no test set below them, are used where they lie. */
 static handful_status make_room(handful_stack *s, size_t columns, handful_error *err)
 {
     const handful_data_info *info = handful_data_describe(s->data);
     const size_t rows = info->samples + (s->test ? handful_data_describe(s->test)->samples : 0);
-    s->features.values = handful_arena_alloc(s->scratch, rows, columns * sizeof(float));
-    s->features.columns = columns;
+    void *values = (void *)info->features.values;
+    if (!values || s->test || !handful_all_finite(values, rows * columns))
+        HANDFUL_CHECK(handful_arena_alloc_large(s->scratch, rows, columns * sizeof(float),
+                                                "the features", &values, err));
+    s->features = (handful_matrix){values, 0, columns};
     s->samples = handful_arena_alloc(s->scratch, rows, sizeof *s->samples);
     s->labels = handful_arena_alloc(s->scratch, rows, sizeof *s->labels);
     if (!info->features.values)
@@ -33,7 +38,9 @@ static void append_rows(handful_stack *s, const handful_data_info *info, const f
         if (skipped || !handful_all_finite(features, columns))
             continue;
         const size_t row = s->features.rows++;
-        memcpy((float *)s->features.values + row * columns, features, columns * sizeof *features);
+        float *to = (float *)s->features.values + row * columns;
+        if (to != features)
+            memcpy(to, features, columns * sizeof *features);
         s->samples[row] = sample;
         s->labels[row] = info->labels[sample];
         if (pixels)

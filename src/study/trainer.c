@@ -376,7 +376,7 @@ handful_status handful_trainer_run(const handful_trainer *t, const handful_trial
     if (status == HANDFUL_OK && !trial->first_epochs)
         status = mark_guesses(&a, err);
     handful_arena_release(&scratch);
-    if (status == HANDFUL_OK || status == HANDFUL_ERR_DIVERGED)
+    if (t->history && (status == HANDFUL_OK || status == HANDFUL_ERR_DIVERGED))
         HANDFUL_CHECK(handful_history_add(t->history, entry, run, err));
     return status;
 }

@@ -9,7 +9,7 @@
 typedef struct {
     handful_split split;
     handful_regimen regimen;
-    handful_history *history;
+    handful_history *history; /* NULL on a rank that only serves */
     const char *state_folder;
     handful_digest weights_key, test_key, validation_key;
 } handful_trainer;

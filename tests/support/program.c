@@ -10,9 +10,12 @@
 
 extern char **environ;
 
+const char *program_prelude = "exec";
+
 pid_t program_start(const char *arguments)
 {
-    const char *command = text("exec '%s' >../stdout 2>../stderr %s", PROGRAM, arguments);
+    const char *command =
+        text("%s '%s' >../stdout 2>../stderr %s", program_prelude, PROGRAM, arguments);
     char *const words[] = {"sh", "-c", (char *)command, NULL};
     pid_t child = 0;
     assert_int_equal(posix_spawnp(&child, "sh", NULL, NULL, words, environ), 0);

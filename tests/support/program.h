@@ -15,6 +15,9 @@ typedef struct {
     const char *out, *err;
 } program_result;
 
+/* What the shell reads before the program's path: "exec", or a limit or a launcher as well. */
+extern const char *program_prelude;
+
 /* `arguments` go through the shell. */
 pid_t program_start(const char *arguments);
 program_result program_wait(pid_t child);

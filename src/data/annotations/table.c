@@ -144,6 +144,12 @@ static size_t column_named(const handful_table *table, const char *name)
     return table->header ? handful_table_find(table, name, NULL) : HANDFUL_NONE;
 }
 
+static extra_columns extra_columns_of(const handful_table *table)
+{
+    return (extra_columns){column_named(table, "annotator"), column_named(table, "updated_at"),
+                           column_named(table, "skip"), column_named(table, "retract")};
+}
+
 handful_status handful_annotations_from_table(handful_annotations *list, handful_error *err)
 {
     const handful_data_options options = columns_of(list);
@@ -158,9 +164,7 @@ handful_status handful_annotations_from_table(handful_annotations *list, handful
     const handful_table_hints hints = {options.id_column, options.label_column};
     if (handful_table_read(options.labels, &hints, &matched.table, NULL) != HANDFUL_OK)
         handful_table_free(&matched.table);
-    const extra_columns extra = {column_named(table, "annotator"),
-                                 column_named(table, "updated_at"), column_named(table, "skip"),
-                                 column_named(table, "retract")};
+    extra_columns extra = extra_columns_of(table);
     handful_status status;
     if (column_named(table, "annotation_id") != HANDFUL_NONE ||
         column_named(table, "handful_id") != HANDFUL_NONE) {
@@ -172,8 +176,10 @@ handful_status handful_annotations_from_table(handful_annotations *list, handful
         handful_table_free(&matched.table);
         status = handful_table_match(list->data, options.labels, &options, &list->scratch.pool,
                                      &matched, err);
-        if (status == HANDFUL_OK)
+        if (status == HANDFUL_OK) {
+            extra = extra_columns_of(table); /* the ids may have shown that there is no header */
             status = read_rows(list, &matched, &extra, err);
+        }
     }
     handful_table_free(&matched.table);
     return status;

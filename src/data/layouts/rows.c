@@ -51,9 +51,8 @@ static handful_status open_features(const handful_array *array, handful_data *da
         return handful_fail(err, HANDFUL_ERR_DATA, "%s has %zu columns; the limit is %zu",
                             array->name, array->columns, HANDFUL_MAX_FEATURES);
     HANDFUL_CHECK(handful_items_load(array, &data->items, err));
-    const float *values = handful_array_floats(array, data->items.bytes, &data->pool.arena);
-    if (!values)
-        return handful_fail_memory(err, array->name);
+    const float *values = NULL;
+    HANDFUL_CHECK(handful_array_floats(array, data->items.bytes, &data->pool.arena, &values, err));
     if ((const uint8_t *)values != data->items.bytes)
         handful_items_release(&data->items);
     data->info.features = (handful_matrix){values, array->rows, array->columns};

@@ -1,0 +1,16 @@
+/* How much memory there is, and what to do about work that needs more. */
+#ifndef HANDFUL_BASE_ROOM_H
+#define HANDFUL_BASE_ROOM_H
+
+#include "base/memory.h"
+#include "handful/status.h"
+
+/* Fails, with both figures, if that much would leave too little for the rest. `what` is plural. */
+handful_status handful_check_memory(double bytes, const char *what, const char *way_out,
+                                    handful_error *err);
+
+/* As handful_arena_alloc, but what would take half the memory lives in a nameless file. */
+handful_status handful_arena_alloc_large(handful_arena *arena, size_t count, size_t size,
+                                         const char *what, void **items, handful_error *err);
+
+#endif
