@@ -8,7 +8,7 @@ CMAKE_FLAGS :=
 
 export PATH := $(TOOLS)/bin:$(PATH)
 
-.PHONY: all configure demo package test test-c test-python sanitize lint format clean
+.PHONY: all bench configure demo package test test-c test-python sanitize lint format clean
 
 all: configure
 	"$(TOOLS)/bin/cmake" --build $(BUILD)
@@ -33,6 +33,11 @@ test-python: package $(DEPS)/python/.test-packages
 
 test-c: all
 	"$(TOOLS)/bin/ctest" --test-dir $(BUILD) --output-on-failure --no-tests=error
+
+bench: all package $(DEPS)/bench/.complete
+	rm -f $(BUILD)/breadth/*.json
+	$(BUILD)/handful cache fetch dinov2-small
+	$(DEPS)/bench/bin/python bench/breadth.py $(BUILD) $(BUILD)/breadth --write docs/performance.md
 
 sanitize:
 	$(MAKE) test-c BUILD=$(BUILD)/sanitize CMAKE_FLAGS="$(CMAKE_FLAGS) -DHANDFUL_SANITIZE=ON"
@@ -60,4 +65,9 @@ $(DEPS)/python/.complete: python/environment.yml
 # From PyPI, since those builds bring the libraries that the package must get along with.
 $(DEPS)/python/.test-packages: $(DEPS)/python/.complete pyproject.toml
 	"$(PYTHON)/bin/python" -I -m pip install --quiet --no-compile --root-user-action=ignore --group test
+	touch $@
+
+$(DEPS)/bench/.complete: $(DEPS)/python/.complete pyproject.toml
+	"$(PYTHON)/bin/python" -I -m venv $(@D)
+	"$(PYTHON)/bin/python" -I -m pip --python $(@D) install --quiet --group bench
 	touch $@

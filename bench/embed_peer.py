@@ -93,6 +93,7 @@ def decode(paths: list[Path], size: int, crop_share: float) -> np.ndarray:
     batch = np.empty((len(paths), 3, size, size), np.float32)
     for row, path in zip(batch, paths, strict=True):
         with Image.open(path) as file:
+            file.draft("RGB", (2 * size, 2 * size))  # a large JPEG is decoded at a smaller scale
             half, x, y = min(file.size) * crop_share / 2, file.width / 2, file.height / 2
             image = file if file.mode == "RGB" else file.convert("RGB")
             box = (x - half, y - half, x + half, y + half)

@@ -30,7 +30,7 @@ def main() -> None:
 
     def step(padded: Tensor) -> None:
         images = normalise(augment(padded).permute(0, 3, 1, 2))  # channels-last already
-        with torch.autocast("cpu", enabled=torch.cpu._is_avx512_bf16_supported()):
+        with torch.autocast("cpu", enabled=torch.ops.mkldnn._is_mkldnn_bf16_supported()):
             loss = F.cross_entropy(network(images), labels)
         loss.backward()
         optimiser.step()

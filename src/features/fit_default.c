@@ -18,6 +18,8 @@
 #define BATCH ((size_t)256)
 #define EPOCHS ((size_t)4)
 #define LEAST_STEPS ((size_t)300)
+#define AMPLE_EPOCHS ((size_t)50) /* with few batches there is little noise to average out */
+#define FEWEST_STEPS ((size_t)100)
 #define MOST_STEPS ((size_t)4000) /* but every row is seen */
 #define RATE 0.25
 #define PRIOR_VARIANCE 5.0    /* of a logit, under the Gaussian prior that the penalty stands for */
@@ -107,16 +109,22 @@ static void start_from_priors(const handful_layer *layer, const handful_examples
         biases[j] = biases[j] > 0 ? logf(biases[j] / training->count) : HANDFUL_NO_CLASS;
 }
 
+static size_t count_steps(size_t batches)
+{
+    if (EPOCHS * batches > MOST_STEPS)
+        return HANDFUL_MAX(MOST_STEPS, batches);
+    const size_t least =
+        HANDFUL_MIN(HANDFUL_MAX(AMPLE_EPOCHS * batches, FEWEST_STEPS), LEAST_STEPS);
+    return handful_round_up(HANDFUL_MAX(EPOCHS * batches, least), batches);
+}
+
 /* Damped Adam, at a rate that falls in a line to 0. Batches differ in size by one at most. */
 static handful_status train(fitting *f)
 {
     handful_head *head = f->head;
     const size_t count = f->training->count, columns = head->scaling.columns;
     const size_t batches = handful_divide_up(count, BATCH);
-    const size_t steps =
-        batches > MOST_STEPS / EPOCHS
-            ? HANDFUL_MAX(MOST_STEPS, batches)
-            : handful_round_up(HANDFUL_MAX(EPOCHS * batches, LEAST_STEPS), batches);
+    const size_t steps = count_steps(batches);
     const double decay = columns / (PRIOR_VARIANCE * count);
     const handful_fitter fitter = handful_fitter_create(
         &f->arena, head, false, handful_divide_up(count, batches), f->context);

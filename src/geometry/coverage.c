@@ -155,8 +155,12 @@ static double exact_gain(const coverage *cover, const candidate *whole, size_t r
     const handful_greedy *greedy = cover->greedy;
     const bool many = whole->count >= PARALLEL_LINKS;
 #pragma omp parallel for if (many) num_threads(handful_threads(greedy->context))
-    for (size_t i = 0; i < whole->count; i++)
-        cover->exact[i] = handful_points_exact(&greedy->points, whole->links[i].point, row);
+    for (size_t first = 0; first < whole->count; first += HANDFUL_EXACT_AT_ONCE) {
+        size_t which[HANDFUL_EXACT_AT_ONCE];
+        for (size_t i = 0; i < HANDFUL_EXACT_AT_ONCE; i++)
+            which[i] = whole->links[HANDFUL_MIN(first + i, whole->count - 1)].point;
+        handful_points_exact_several(&greedy->points, which, row, cover->exact + first);
+    }
 
     double gain = 0;
     for (size_t i = 0; i < whole->count; i++) {
@@ -210,6 +214,7 @@ static handful_status pick_nearest_the_mean(handful_greedy *greedy, handful_erro
     double least = INFINITY;
     for (size_t row = 0; row < x->rows; row++) {
         double sum = 0;
+#pragma omp simd reduction(+ : sum) simdlen(8)
         for (size_t c = 0; c < x->columns; c++) {
             const double difference = x->values[row * x->columns + c] - mean[c];
             sum += difference * difference;
@@ -235,7 +240,7 @@ static handful_status open_coverage(handful_greedy *greedy, coverage *cover, han
         .batch = handful_arena_alloc(arena, handful_threads(greedy->context) * HANDFUL_PROBES,
                                      sizeof(handful_queued)),
         .all_links = handful_arena_alloc(arena, count, sizeof(point_link)),
-        .exact = handful_arena_alloc(arena, count, sizeof(double)),
+        .exact = handful_arena_alloc(arena, count + HANDFUL_EXACT_AT_ONCE, sizeof(double)),
     };
     point_link *lists = handful_arena_alloc(arena, count, room * sizeof *lists);
     if (arena->failed)

@@ -2,11 +2,13 @@
 
 #include <float.h>
 #include <math.h>
+#include <string.h>
 
 #include "base/context.h"
 #include "base/fail.h"
 
 #define CENTRE_SAMPLE ((size_t)31)
+#define POINTS_A_SAMPLE ((size_t)32) /* add two rows to it */
 #define POINTS_AHEAD 4
 #define RUN ((size_t)64)     /* columns that are rounded together */
 #define NO_FRACTION 0x1.8p52 /* adding it rounds a double, in a way that vectorises */
@@ -35,17 +37,23 @@ static const float *values_in_turn(const handful_points *points, size_t point)
 /* Any centre is correct. A sample's median is near most points, wherever the outliers are. */
 static void find_centre(const handful_points *points, double *centre)
 {
-    const size_t count = HANDFUL_MIN(points->copies.groups, CENTRE_SAMPLE);
-    for (size_t c = 0; c < points->rows.columns; c++) {
-        float sorted[CENTRE_SAMPLE] = {0};
+    const size_t count = HANDFUL_MIN(points->copies.groups / POINTS_A_SAMPLE * 2 + 3,
+                                     HANDFUL_MIN(points->copies.groups, CENTRE_SAMPLE));
+    for (size_t start = 0; start < points->rows.columns; start += RUN) {
+        const size_t width = HANDFUL_MIN(RUN, points->rows.columns - start);
+        float sorted[CENTRE_SAMPLE][RUN];
+        /* An insertion sort with no branch, of many columns at once. */
         for (size_t i = 0; i < count; i++) {
-            const float value = values_of(points, i)[c];
-            size_t place = i;
-            for (; place > 0 && sorted[place - 1] > value; place--)
-                sorted[place] = sorted[place - 1];
-            sorted[place] = value;
+            memcpy(sorted[i], values_of(points, i) + start, width * sizeof(float));
+            for (size_t place = i; place > 0; place--)
+                for (size_t c = 0; c < width; c++) {
+                    const float a = sorted[place - 1][c], b = sorted[place][c];
+                    sorted[place - 1][c] = HANDFUL_MIN(a, b);
+                    sorted[place][c] = HANDFUL_MAX(b, a);
+                }
         }
-        centre[c] = sorted[count / 2];
+        for (size_t c = 0; count > 0 && c < width; c++)
+            centre[start + c] = sorted[count / 2][c];
     }
 }
 
@@ -197,17 +205,37 @@ handful_status handful_points_pack_two(const handful_matrix x[2], const handful_
     return pack(points, 2, context, arena, err);
 }
 
-double handful_points_exact(const handful_points *points, size_t point, size_t row)
+/* Each sum must wait for its last addition, so several at once take hardly longer than one. */
+static inline void sum_exactly(const handful_points *points, const size_t *which, size_t count,
+                               size_t row, double *squared)
 {
     const size_t columns = points->rows.columns;
-    const float *a = values_of(points, point), *b = points->rows.values + row * columns;
-    double sum = 0;
-    for (size_t c = 0; c < columns; c++) {
-        const double difference = (double)a[c] - b[c];
-        const double square = difference * difference; /* apart, so that no compiler fuses it */
-        sum += square;
-    }
-    return sum * points->scale * points->scale;
+    const float *a[HANDFUL_EXACT_AT_ONCE], *b = points->rows.values + row * columns;
+    double sums[HANDFUL_EXACT_AT_ONCE] = {0};
+    for (size_t i = 0; i < count; i++)
+        a[i] = values_of(points, which[i]);
+    for (size_t c = 0; c < columns; c++)
+        for (size_t i = 0; i < count; i++) {
+            const double difference = (double)a[i][c] - b[c];
+            const double square = difference * difference; /* apart, so that no compiler fuses it */
+            sums[i] += square;
+        }
+    for (size_t i = 0; i < count; i++)
+        squared[i] = sums[i] * points->scale * points->scale;
+}
+
+double handful_points_exact(const handful_points *points, size_t point, size_t row)
+{
+    double squared = 0;
+    sum_exactly(points, &point, 1, row, &squared);
+    return squared;
+}
+
+void handful_points_exact_several(const handful_points *points,
+                                  const size_t which[HANDFUL_EXACT_AT_ONCE], size_t row,
+                                  double squared[HANDFUL_EXACT_AT_ONCE])
+{
+    sum_exactly(points, which, HANDFUL_EXACT_AT_ONCE, row, squared);
 }
 
 handful_points handful_probes_create(const handful_points *points, handful_arena *arena)

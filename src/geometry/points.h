@@ -69,6 +69,13 @@ static inline float handful_points_limit(const handful_points *points, size_t po
  */
 double handful_points_exact(const handful_points *points, size_t point, size_t row);
 
+#define HANDFUL_EXACT_AT_ONCE ((size_t)4)
+
+/* The same for several points, and quicker. */
+void handful_points_exact_several(const handful_points *points,
+                                  const size_t which[HANDFUL_EXACT_AT_ONCE], size_t row,
+                                  double squared[HANDFUL_EXACT_AT_ONCE]);
+
 /* Probes are a few of the points, copied side by side so that tiles can screen them. */
 #define HANDFUL_PROBES HANDFUL_PADDING
 

@@ -1,10 +1,15 @@
 #include "select/members.h"
 
+#include <omp.h>
+#include <stdatomic.h>
 #include <string.h>
 
 #include "base/context.h"
 #include "base/fail.h"
 #include "select/ranking.h"
+
+/* Rows of a class: more would keep an interruption waiting. */
+#define LARGEST_ON_ONE_THREAD ((size_t)8192)
 
 handful_status handful_class_members(const handful_method_call *call, handful_members **classes,
                                      handful_error *err)
@@ -83,19 +88,51 @@ static handful_status spread_class(const handful_method_call *call, const handfu
     return status;
 }
 
+static handful_status spread_in_turn(const handful_method_call *call,
+                                     const handful_members *classes, handful_spread_fn spread,
+                                     handful_error *err)
+{
+    tally whole = {call};
+    const handful_context context =
+        handful_context_within(call->context, call->context->seed, report_whole, &whole);
+    for (size_t c = 0; c < call->input->classes; c++) {
+        HANDFUL_CHECK(spread_class(call, &classes[c], spread, &context, err));
+        whole.earlier += classes[c].quota;
+    }
+    return HANDFUL_OK;
+}
+
+static handful_status spread_side_by_side(const handful_method_call *call,
+                                          const handful_members *classes, handful_spread_fn spread,
+                                          handful_error *err)
+{
+    const size_t count = call->input->classes;
+    atomic_int status = HANDFUL_OK;
+#pragma omp parallel for schedule(dynamic) num_threads(handful_threads(call->context))
+    for (size_t c = 0; c < count; c++) {
+        if (status != HANDFUL_OK)
+            continue;
+        handful_error own;
+        handful_status made = spread_class(call, &classes[c], spread, &(handful_context){1}, &own);
+        if (made == HANDFUL_OK && omp_get_thread_num() == 0)
+            made = handful_progress(call->context, "picking samples", c, count, &own);
+        if (made != HANDFUL_OK)
+#pragma omp critical(handful_spread_failure)
+            status = handful_fail(err, made, "%s", own.message);
+    }
+    return status;
+}
+
 handful_status handful_keep_spread(const handful_method_call *call, handful_spread_fn spread,
                                    handful_error *err)
 {
     handful_members *classes = NULL;
     HANDFUL_CHECK(handful_class_members(call, &classes, err));
-    tally whole = {call};
-    handful_context context = *call->context;
-    context.progress = report_whole;
-    context.user = &whole;
-    for (size_t c = 0; c < call->input->classes; c++) {
-        HANDFUL_CHECK(spread_class(call, &classes[c], spread, &context, err));
-        whole.earlier += classes[c].quota;
-    }
     call->output->detail_name = "order";
-    return HANDFUL_OK;
+    size_t largest = 0;
+    for (size_t c = 0; c < call->input->classes; c++)
+        largest = HANDFUL_MAX(largest, classes[c].count);
+    const bool all_small = largest <= LARGEST_ON_ONE_THREAD &&
+                           largest * handful_threads(call->context) <= call->input->rows;
+    return (all_small ? spread_side_by_side : spread_in_turn)(call, classes, spread, err);
 }
