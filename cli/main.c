@@ -41,6 +41,10 @@ static int serve(int argc, char **argv, handful_ranks *ranks)
     cli_arguments arguments;
     handful_error err;
     const bool parsed = parse_arguments(argc, argv, &command, &arguments, &err) == HANDFUL_OK;
+    /* The launcher signals every rank. Rank 0 removes its unfinished files, and then ends the job.
+     */
+    signal(SIGINT, SIG_IGN);
+    signal(SIGTERM, SIG_IGN);
     const handful_context context = {parsed ? arguments.context.threads : 0, .ranks = ranks};
     if (handful_serve(&context, &err) == HANDFUL_OK)
         return EXIT_DONE;

@@ -20,6 +20,8 @@ static bool is_launched(void)
     /* Open MPI's launcher; MPICH's, and Slurm's with PMI-2; any with PMIx, which gives no size. */
     const char *size = getenv("OMPI_COMM_WORLD_SIZE");
     size = size ? size : getenv("PMI_SIZE");
+    if (!size && getenv("PMIX_RANK"))
+        size = getenv("SLURM_STEP_NUM_TASKS");
     return size ? strtol(size, NULL, 10) > 1 : getenv("PMIX_RANK") != NULL;
 }
 

@@ -62,7 +62,7 @@ typedef struct {
     size_t weakness; /**< pop without a budget: keep below this; 0: the number of columns. */
     size_t k;        /**< egdis, bwcl: neighbours. */
     double p;        /**< bwcl: the largest share of a quota that boundary samples take. */
-    bool exact;      /**< bwcl: compare all pairs, even where a large set would get an index. */
+    bool exact;      /**< auto, bwcl: compare all pairs, however large the set. */
 } handful_method_parameters;
 
 /** The thesis's values. */

@@ -14,6 +14,7 @@
  */
 typedef struct handful_ranks {
     int rank, count;
+    int on_this_machine;                         /**< How many of them share its memory. */
     void (*broadcast)(void *bytes, size_t size); /**< From rank 0 to all. */
     void (*send)(int to, const void *bytes, size_t size);
     void (*receive)(int from, void *bytes, size_t size);

@@ -5,22 +5,7 @@
 #include <string.h>
 
 #include "base/fail.h"
-
-/* A copy, unless the view is its whole matrix. */
-static handful_status gather(const handful_turn *turn, const handful_examples *view,
-                             handful_matrix *x, handful_error *err)
-{
-    *x = view->features;
-    if (view->count == x->rows)
-        return HANDFUL_OK;
-    float *values = handful_arena_alloc(turn->arena, view->count, x->columns * sizeof *values);
-    if (!values)
-        return handful_fail_memory(err, "the candidates' features");
-    for (size_t i = 0; i < view->count; i++)
-        memcpy(values + i * x->columns, handful_view_row(view, i), x->columns * sizeof *values);
-    *x = (handful_matrix){values, view->count, x->columns};
-    return HANDFUL_OK;
-}
+#include "base/gather.h"
 
 static int ascending(const void *a, const void *b)
 {
@@ -49,7 +34,8 @@ handful_status handful_centres_find(const handful_turn *turn, handful_centres *c
 
     handful_examples view;
     HANDFUL_CHECK(handful_turn_features(turn, samples, count, &view, err));
-    HANDFUL_CHECK(gather(turn, &view, &centres->x, err));
+    HANDFUL_CHECK(
+        handful_gather_rows(&view.features, view.rows, view.count, turn->arena, &centres->x, err));
     return handful_farthest_first(&centres->x, turn->context, &centres->picks, err);
 }
 

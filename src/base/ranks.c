@@ -1,8 +1,10 @@
 #include "base/ranks.h"
 
 #include <string.h>
+#include <xxhash.h>
 
 #include "base/fail.h"
+#include "base/files.h"
 #include "base/room.h"
 
 handful_share handful_share_of(const handful_context *context)
@@ -36,6 +38,23 @@ handful_status handful_ranks_check_alike(const char *told, const char *own, hand
                         own, told);
 }
 
+handful_status handful_ranks_check_file(const handful_context *context, const char *path,
+                                        handful_error *err)
+{
+    if (!path)
+        return HANDFUL_OK;
+    handful_mapping file;
+    HANDFUL_CHECK(handful_file_map(path, &file, err));
+    const uint64_t own = XXH3_64bits(file.bytes, file.size);
+    handful_file_unmap(&file);
+    uint64_t told = own;
+    context->ranks->broadcast(&told, sizeof told);
+    if (told != own)
+        return handful_fail(err, HANDFUL_ERR_DATA,
+                            "%s differs from rank 0's: give every machine the same file", path);
+    return HANDFUL_OK;
+}
+
 bool handful_dismiss(handful_ranks *ranks)
 {
     if (ranks->at_task)
@@ -64,7 +83,8 @@ handful_status handful_ranks_tell_array(const handful_context *context, void *po
     if (share.count == 1 || !items)
         return HANDFUL_OK;
     if (share.rank > 0) {
-        HANDFUL_CHECK(handful_arena_alloc_large(arena, count, size, "rank 0's data", &items, err));
+        HANDFUL_CHECK(handful_arena_alloc_among(context->ranks->on_this_machine, arena, count, size,
+                                                "rank 0's data", &items, err));
         memcpy(pointer, &items, sizeof items);
     }
     context->ranks->broadcast(items, count * size);

@@ -37,6 +37,10 @@ void handful_ranks_end(const handful_context *context);
 /* Fails unless this rank describes some work as rank 0 does. */
 handful_status handful_ranks_check_alike(const char *told, const char *own, handful_error *err);
 
+/* For every rank at a task: fails unless its file there is as rank 0's. Accepts NULL. */
+handful_status handful_ranks_check_file(const handful_context *context, const char *path,
+                                        handful_error *err);
+
 /* Gives the other ranks rank 0's struct, and the values of a matrix in it unless that is NULL. */
 handful_status handful_ranks_tell(const handful_context *context, void *request, size_t size,
                                   handful_matrix *matrix, handful_arena *arena, handful_error *err);

@@ -15,31 +15,33 @@
 #include "base/fail.h"
 
 #define USABLE_SHARE 0.75 /* the network and the system need the rest */
+#define LARGE_SHARE 0.25  /* a job may hold two or three such arrays */
 #define SMALL_BYTES 16e6  /* not worth asking the system about */
 
-/* The rest of the first line that begins so; empty if there is none. */
+/* The rest of the first line that holds `start`; empty if there is none. */
 static void read_line(const char *path, const char *start, char rest[PATH_MAX])
 {
     char line[PATH_MAX];
     *rest = '\0';
     FILE *file = fopen(path, "r");
-    while (file && !*rest && fgets(line, sizeof line, file))
-        if (strncmp(line, start, strlen(start)) == 0)
-            snprintf(rest, PATH_MAX, "%.*s", (int)strcspn(line + strlen(start), "\n"),
-                     line + strlen(start));
+    while (file && !*rest && fgets(line, sizeof line, file)) {
+        line[strcspn(line, "\n")] = '\0';
+        if (strstr(line, start))
+            snprintf(rest, PATH_MAX, "%s", strstr(line, start) + strlen(start));
+    }
     if (file)
         fclose(file);
 }
 
 /* Containers and Slurm set it on Linux's control group, or on one above it. "max" is no limit. */
-static double group_limit(void)
+static double group_limit(const char *mark, const char *folder, const char *file)
 {
-    char group[PATH_MAX], path[PATH_MAX + 32], figure[PATH_MAX];
-    read_line("/proc/self/cgroup", "0::", group);
+    char group[PATH_MAX], path[PATH_MAX + 64], figure[PATH_MAX];
+    read_line("/proc/self/cgroup", mark, group);
     double least = INFINITY;
     for (char *end = group + strlen(group); end; end = strrchr(group, '/')) {
         *end = '\0';
-        snprintf(path, sizeof path, "/sys/fs/cgroup%s/memory.max", group);
+        snprintf(path, sizeof path, "/sys/fs/cgroup%s%s/%s", folder, group, file);
         read_line(path, "", figure);
         const double limit = strtod(figure, NULL);
         least = limit > 0 ? fmin(least, limit) : least;
@@ -54,7 +56,8 @@ static double memory_limit(void)
     struct rlimit data;
     if (getrlimit(RLIMIT_DATA, &data) == 0 && data.rlim_cur != RLIM_INFINITY)
         least = fmin(least, (double)data.rlim_cur);
-    return fmin(least, group_limit());
+    least = fmin(least, group_limit(":memory:", "/memory", "memory.limit_in_bytes"));
+    return fmin(least, group_limit("0::", "", "memory.max"));
 }
 
 handful_status handful_check_memory(double bytes, const char *what, const char *way_out,
@@ -101,11 +104,13 @@ static handful_status spill(handful_arena *arena, size_t bytes, const char *what
     return *items ? HANDFUL_OK : handful_fail_memory(err, what);
 }
 
-handful_status handful_arena_alloc_large(handful_arena *arena, size_t count, size_t size,
-                                         const char *what, void **items, handful_error *err)
+handful_status handful_arena_alloc_among(size_t processes, handful_arena *arena, size_t count,
+                                         size_t size, const char *what, void **items,
+                                         handful_error *err)
 {
     const double bytes = (double)count * (double)size;
-    if (bytes > SMALL_BYTES && bytes < (double)PTRDIFF_MAX && bytes > memory_limit() / 2)
+    if (bytes > SMALL_BYTES && bytes < (double)PTRDIFF_MAX &&
+        bytes * (double)processes > LARGE_SHARE * memory_limit())
         return spill(arena, count * size, what, items, err);
     *items = handful_arena_alloc(arena, count, size);
     return *items ? HANDFUL_OK : handful_fail_memory(err, what);

@@ -9,8 +9,19 @@
 handful_status handful_check_memory(double bytes, const char *what, const char *way_out,
                                     handful_error *err);
 
-/* As handful_arena_alloc, but what would take half the memory lives in a nameless file. */
-handful_status handful_arena_alloc_large(handful_arena *arena, size_t count, size_t size,
-                                         const char *what, void **items, handful_error *err);
+/*
+ * As handful_arena_alloc, but what would take much of the memory lives in a nameless file. So many
+ * `processes` of this machine each ask for as much.
+ */
+handful_status handful_arena_alloc_among(size_t processes, handful_arena *arena, size_t count,
+                                         size_t size, const char *what, void **items,
+                                         handful_error *err);
+
+static inline handful_status handful_arena_alloc_large(handful_arena *arena, size_t count,
+                                                       size_t size, const char *what, void **items,
+                                                       handful_error *err)
+{
+    return handful_arena_alloc_among(1, arena, count, size, what, items, err);
+}
 
 #endif

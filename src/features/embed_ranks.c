@@ -115,6 +115,8 @@ handful_status handful_load_run(handful_load *load, handful_error *err)
         const char *recipe = handful_model_describe(load->model)->recipe;
         handful_ranks_begin(load->context, HANDFUL_TASK_IMAGES);
         HANDFUL_CHECK(tell_order(load->context, &load->order, &recipe, &load->arena, err));
+        HANDFUL_CHECK(handful_ranks_check_file(load->context,
+                                               handful_model_describe(load->model)->weights, err));
     }
     load->between_runs = false;
     for (int rank = 1; rank < ranks->count; rank++) {
@@ -179,6 +181,7 @@ handful_status handful_load_serve(const handful_context *context, handful_arena 
     HANDFUL_TRY(tell_order(context, &load.order, &recipe, arena, err));
     HANDFUL_TRY(handful_model_open_as(&load.order, &model, err));
     HANDFUL_TRY(handful_ranks_check_alike(recipe, handful_model_describe(model)->recipe, err));
+    HANDFUL_TRY(handful_ranks_check_file(context, handful_model_describe(model)->weights, err));
     load.model = model;
     for (;;) {
         context->ranks->receive(0, &load.count, sizeof load.count);

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "base/fail.h"
+#include "base/gather.h"
 #include "base/random.h"
 #include "geometry/among.h"
 #include "geometry/cells.h"
@@ -18,12 +19,13 @@
 #define MOST_NEIGHBOURS ((size_t)64)
 
 #define ROWS_A_CENTRE ((size_t)256)
-#define CENTRES_BY_ROOT 8 /* at most, times the square root of the rows */
+#define CENTRES_BY_ROOT 4 /* at most, times the square root of the rows */
 #define FITTED_A_CENTRE ((size_t)32)
 #define FITTING_ROUNDS 3
 #define MOST_OVERLAP ((size_t)24)
 #define SAMPLE ((size_t)1000)
 #define WANTED_RECALL 0.99
+#define LEAST_RECALL 0.98 /* where no overlap gives that */
 
 typedef struct {
     const handful_matrix *x;
@@ -35,25 +37,20 @@ typedef struct {
     uint32_t *homes; /* each row's `width` nearest centres */
 } builder;
 
-static float *copy_rows(const builder *b, const size_t *rows, size_t count, handful_arena *arena)
-{
-    const size_t columns = b->x->columns;
-    float *values = handful_arena_alloc(arena, count, columns * sizeof *values);
-    for (size_t i = 0; values && i < count; i++)
-        memcpy(values + i * columns, b->x->values + rows[i] * columns, columns * sizeof *values);
-    return values;
-}
-
 static handful_status find_homes(const builder *b, handful_error *err)
 {
     handful_status status;
     handful_arena scratch = {0};
-    const size_t fitted = b->centres * FITTED_A_CENTRE, columns = b->x->columns;
-    const handful_matrix rows = {copy_rows(b, b->order, fitted, &scratch), fitted, columns};
-    float *centres = copy_rows(b, b->order, b->centres, &scratch);
-    HANDFUL_TRY(scratch.failed ? handful_fail_memory(err, "the index")
-                               : handful_kmeans_move(&rows, b->centres, FITTING_ROUNDS, b->context,
-                                                     centres, b->homes, err));
+    const size_t columns = b->x->columns;
+    handful_matrix rows;
+    float *centres = handful_arena_alloc(&scratch, b->centres, columns * sizeof *centres);
+    if (!centres)
+        HANDFUL_TRY(handful_fail_memory(err, "the index"));
+    HANDFUL_TRY(
+        handful_gather_rows(b->x, b->order, b->centres * FITTED_A_CENTRE, &scratch, &rows, err));
+    memcpy(centres, rows.values, b->centres * columns * sizeof *centres);
+    HANDFUL_TRY(
+        handful_kmeans_move(&rows, b->centres, FITTING_ROUNDS, b->context, centres, b->homes, err));
     status = handful_nearest_among(b->x, &(handful_matrix){centres, b->centres, columns}, b->width,
                                    b->context, b->homes, err);
 done:
@@ -78,7 +75,8 @@ static handful_status choose_overlap(builder *b, size_t *overlap, double *recall
 {
     const size_t count = HANDFUL_MIN(SAMPLE, b->x->rows / 2), listed = b->k + 1;
     const size_t *rows = b->order + b->x->rows - count;
-    const handful_matrix sample = {copy_rows(b, rows, count, &b->arena), count, b->x->columns};
+    handful_matrix sample;
+    HANDFUL_CHECK(handful_gather_rows(b->x, rows, count, &b->arena, &sample, err));
     uint32_t *nearest = handful_arena_alloc(&b->arena, count, listed * sizeof *nearest);
     if (b->arena.failed)
         return handful_fail_memory(err, "the index");
@@ -149,7 +147,7 @@ static handful_status build(builder *b, handful_cells *cells, double *recall, ha
     HANDFUL_CHECK(find_homes(b, err));
     HANDFUL_CHECK(choose_overlap(b, &overlap, &measured, err));
     HANDFUL_CHECK(list_cells(b, overlap, cells, err));
-    *recall = measured >= WANTED_RECALL && saves_half(cells) ? measured : 0;
+    *recall = measured >= LEAST_RECALL && saves_half(cells) ? measured : 0;
     return HANDFUL_OK;
 }
 

@@ -6,6 +6,7 @@
 
 #include "base/context.h"
 #include "base/fail.h"
+#include "base/room.h"
 
 #define CENTRE_SAMPLE ((size_t)31)
 #define POINTS_A_SAMPLE ((size_t)32) /* add two rows to it */
@@ -129,7 +130,10 @@ static handful_status measure_all(handful_points *points, const double *centre,
     points->count = points->copies.groups;
     points->words = handful_divide_up(points->rows.columns, 2);
     const size_t padded = handful_round_up(points->count, HANDFUL_PADDING);
-    points->panels = handful_arena_alloc(arena, padded, points->words * sizeof *points->panels);
+    void *panels = NULL;
+    HANDFUL_CHECK(handful_arena_alloc_large(arena, padded, points->words * sizeof *points->panels,
+                                            "a packed copy of the features", &panels, err));
+    points->panels = panels;
     points->step = handful_arena_alloc(arena, padded, sizeof *points->step);
     points->squared = handful_arena_alloc(arena, padded, sizeof *points->squared);
     points->weight = handful_arena_alloc(arena, padded, sizeof *points->weight);

@@ -233,7 +233,7 @@ static handful_status read_images(select_job *job, bool decode_only, handful_emb
 static handful_status choose(select_job *job, handful_selection *selection, handful_error *err)
 {
     /* Tries the budget before the long work, as if every image were readable. */
-    handful_embedding embedding = {job->info->features};
+    handful_embedding embedding = {0};
     HANDFUL_CHECK(open_selector(job, &embedding, err));
     float *own_scores = NULL;
     if (job->score_file)

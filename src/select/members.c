@@ -2,10 +2,10 @@
 
 #include <omp.h>
 #include <stdatomic.h>
-#include <string.h>
 
 #include "base/context.h"
 #include "base/fail.h"
+#include "base/gather.h"
 #include "select/ranking.h"
 
 /* Rows of a class: more would keep an interruption waiting. */
@@ -53,32 +53,23 @@ static bool report_whole(void *user, const char *stage, size_t done, size_t tota
                             whole->call->input->budget, NULL) == HANDFUL_OK;
 }
 
-static handful_matrix features_of(const handful_matrix *all, const handful_members *members,
-                                  handful_arena *arena)
-{
-    if (members->count == all->rows)
-        return *all;
-    const size_t columns = all->columns;
-    float *values = handful_arena_alloc(arena, members->count, columns * sizeof *values);
-    for (size_t i = 0; values && i < members->count; i++)
-        memcpy(values + i * columns, all->values + members->rows[i] * columns,
-               columns * sizeof *values);
-    return (handful_matrix){values, members->count, columns};
-}
-
 static handful_status spread_class(const handful_method_call *call, const handful_members *members,
                                    handful_spread_fn spread, const handful_context *context,
                                    handful_error *err)
 {
     handful_arena scratch = {0};
-    const handful_matrix x = features_of(&call->input->features, members, &scratch);
+    handful_matrix x;
     handful_picks picks = {handful_arena_alloc(&scratch, members->quota, sizeof *picks.rows), 0,
                            members->quota};
     for (size_t i = 0; picks.rows && i < members->count; i++)
         if (call->output->kept[members->rows[i]])
             picks.rows[picks.count++] = i;
-    const handful_status status = scratch.failed ? handful_fail_memory(err, "a class's features")
-                                                 : spread(&x, context, &picks, err);
+    handful_status status = scratch.failed
+                                ? handful_fail_memory(err, "a class's picks")
+                                : handful_gather_rows(&call->input->features, members->rows,
+                                                      members->count, &scratch, &x, err);
+    if (status == HANDFUL_OK)
+        status = spread(&x, context, &picks, err);
     for (size_t i = 0; i < picks.count; i++) {
         const size_t row = members->rows[picks.rows[i]];
         call->output->kept[row] = true;

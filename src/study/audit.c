@@ -280,12 +280,11 @@ static handful_status check_memory(const auditor *a, handful_error *err)
 {
     const handful_data *test = a->stack.test;
     const size_t samples = a->info->samples + (test ? handful_data_describe(test)->samples : 0);
-    const size_t columns = a->info->features.columns;
-    const size_t each = BYTES_A_SAMPLE + (columns ? 0 : sizeof(handful_thumbnail)) +
-                        (a->exact ? columns * sizeof(int16_t) : 0);
-    return handful_check_memory(
-        (double)samples * (double)each, "this audit's lists",
-        a->exact ? "drop --exact, or audit the data in parts" : "audit the data in parts", err);
+    const size_t picture =
+        sizeof(handful_thumbnail) + HANDFUL_THUMBNAIL_SIDE * HANDFUL_THUMBNAIL_SIDE * 3;
+    const size_t each = BYTES_A_SAMPLE + (a->info->features.values ? 0 : picture);
+    return handful_check_memory((double)samples * (double)each, "this audit's lists",
+                                "audit the data in parts", err);
 }
 
 handful_status handful_study_audit(const handful_data *data, const handful_data *test,

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/fail.h"
+#include "base/gather.h"
 #include "data/image/image.h"
 #include "study/duplicates.h"
 #include "study/examples.h"
@@ -43,27 +44,19 @@ static handful_status find_duplicates(const handful_bursts *b, const handful_exa
                                       handful_arena *scratch, handful_duplicates *d,
                                       handful_error *err)
 {
-    const size_t count = examples->count, columns = b->content.columns;
-    const bool gaps = examples->rows[count - 1] >= count;
-    float *values = gaps ? handful_arena_alloc(scratch, count, columns * sizeof *values) : NULL;
+    const size_t count = examples->count;
+    handful_matrix content;
+    HANDFUL_CHECK(handful_gather_rows(&b->content, examples->rows, count, scratch, &content, err));
     size_t *class_sizes = handful_arena_alloc(scratch, count, sizeof *class_sizes);
     handful_thumbnail *thumbnails =
         b->pixels ? handful_arena_alloc(scratch, count, sizeof *thumbnails) : NULL;
     if (scratch->failed)
         return handful_fail_memory(err, "finding copies");
-    for (size_t i = 0; i < count; i++) {
-        const size_t row = examples->rows[i];
-        class_sizes[i] = sizes[examples->labels[row]];
-        if (values)
-            memcpy(values + i * columns, b->content.values + row * columns,
-                   columns * sizeof *values);
-    }
+    for (size_t i = 0; i < count; i++)
+        class_sizes[i] = sizes[examples->labels[examples->rows[i]]];
     if (thumbnails)
         HANDFUL_CHECK(make_thumbnails(b, examples, thumbnails, err));
-    *d = (handful_duplicates){{values ? values : b->content.values, count, columns},
-                              thumbnails,
-                              class_sizes,
-                              .pictures_only = thumbnails != NULL,
+    *d = (handful_duplicates){content, thumbnails, class_sizes, .pictures_only = thumbnails != NULL,
                               .quick = true};
     return handful_duplicates_find(d, context, scratch, err);
 }

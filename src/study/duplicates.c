@@ -11,8 +11,8 @@
 #include "base/context.h"
 #include "base/fail.h"
 #include "base/floats.h"
+#include "base/gather.h"
 #include "base/random.h"
-#include "base/room.h"
 #include "geometry/copies.h"
 #include "geometry/index.h"
 #include "study/forest.h"
@@ -113,23 +113,15 @@ static handful_status list_points(finder *f, handful_error *err)
 static handful_status view_points(const finder *f, bool sketches, handful_arena *arena,
                                   handful_matrix *view, handful_error *err)
 {
-    const handful_matrix *features = &f->d->features;
-    const size_t columns = sketches ? HANDFUL_SKETCH_COLUMNS : features->columns;
-    *view = (handful_matrix){features->values, f->points, columns};
-    if (!sketches && f->points == features->rows)
-        return HANDFUL_OK;
-    void *room = NULL;
-    HANDFUL_CHECK(handful_arena_alloc_large(arena, f->points, columns * sizeof(float),
-                                            "finding copies", &room, err));
-    float *values = room;
-    for (size_t i = 0; i < f->points; i++) {
-        if (sketches)
-            handful_thumbnail_sketch(&f->d->thumbnails[f->row_of[i]], values + i * columns);
-        else
-            memcpy(values + i * columns, features->values + f->row_of[i] * columns,
-                   columns * sizeof *values);
-    }
-    view->values = values;
+    if (!sketches)
+        return handful_gather_rows(&f->d->features, f->row_of, f->points, arena, view, err);
+    float *values = handful_arena_alloc(arena, f->points, HANDFUL_SKETCH_COLUMNS * sizeof *values);
+    if (!values)
+        return handful_fail_memory(err, "finding copies");
+    for (size_t i = 0; i < f->points; i++)
+        handful_thumbnail_sketch(&f->d->thumbnails[f->row_of[i]],
+                                 values + i * HANDFUL_SKETCH_COLUMNS);
+    *view = (handful_matrix){values, f->points, HANDFUL_SKETCH_COLUMNS};
     return HANDFUL_OK;
 }
 

@@ -78,8 +78,14 @@ static handful_status join_copies(inspector *s, const handful_matrix *features, 
     for (size_t row = 0; row < all->count; row++)
         class_sizes[row] = s->inspection->evidence.themes ? all->count / HANDFUL_ASSUMED_CLASSES
                                                           : sizes[all->labels[row]];
-    handful_duplicates d = {*features, NULL, class_sizes, .quick = true};
+    handful_duplicates d = {*features,
+                            NULL,
+                            class_sizes,
+                            .quick = !s->inspection->exact,
+                            .exact = s->inspection->exact,
+                            .index_recall = s->inspection->index_recall};
     HANDFUL_CHECK(handful_duplicates_find(&d, s->context, &s->scratch, err));
+    s->inspection->index_recall = d.index_recall;
 
     for (size_t row = 0; row < all->count; row++)
         crowds[d.cluster[row]].size++;

@@ -14,7 +14,9 @@ typedef struct {
     const size_t *samples;    /* each row's */
     bool no_cache;
     bool trusts_labels; /* they are not checked, and there are no scores */
+    bool exact;         /* near-copies are sought among all pairs */
 
+    double index_recall; /* 0 unless that search used a cluster index */
     handful_evidence evidence;
     const float *scores; /* from heads that never saw the row */
     handful_inspection_report report;

@@ -6,6 +6,7 @@
 
 #include "base/context.h"
 #include "base/fail.h"
+#include "base/ranks.h"
 
 /* A network's pilots: rungs down from a quarter of the set, which add up to 44% of it. */
 #define TOP_RUNG 0.25
@@ -86,9 +87,11 @@ static bool report(void *user, const char *stage, size_t done, size_t total)
     char name[64];
     snprintf(name, sizeof name, "pilot %zu of %zu", f->set->count + 1, f->planned);
     const size_t within = strcmp(stage, "training") == 0 ? f->size * done / total : 0;
+    /* The job goes on after a late pilot, so it must not leave other ranks at a task. */
+    const bool can_stop = handful_share_of(f->split->context).count == 1;
     return handful_progress(f->split->context, name, f->done + within, f->work, NULL) ==
                HANDFUL_OK &&
-           !is_late(f);
+           !(can_stop && is_late(f));
 }
 
 static handful_status judge(flight *f, const handful_trial *trial, const handful_context *context,

@@ -5,6 +5,7 @@
 
 #include "base/context.h"
 #include "base/fail.h"
+#include "base/gather.h"
 #include "base/room.h"
 #include "data/write.h"
 #include "study/proxy.h"
@@ -121,7 +122,8 @@ static handful_status run_inspection(handful_selector *selector,
                              wants_proxy(selector, needs) ? needs->inspected : NULL,
                              selector->candidates.rows,
                              selector->settings.embed.no_cache,
-                             .trusts_labels = needs->own_scores != NULL};
+                             .trusts_labels = needs->own_scores != NULL,
+                             .exact = input->parameters.exact};
     selector->inspection = inspection;
     input->evidence = &inspection->evidence;
     return handful_inspect(inspection, context, arena, err);
@@ -138,36 +140,13 @@ handful_status handful_selector_check_memory(const handful_selector *selector,
 {
     const handful_examples *from = &selector->candidates;
     const bool compress = features_used(selector, needs->features) & HANDFUL_FEATURES_COMPRESSED;
-    const size_t columns = compress ? HANDFUL_COMPRESSED_COLUMNS : from->features.columns;
-    double each = BYTES_A_SAMPLE + (compress ? (double)columns * sizeof(float) : 0);
+    double each = BYTES_A_SAMPLE + (compress ? HANDFUL_COMPRESSED_COLUMNS * sizeof(float) : 0);
     if (needs->inspected && wants_proxy(selector, needs))
         each += HANDFUL_PROXY_COLUMNS * sizeof(float);
-    /* The all-pairs kernel packs every row for exact neighbours, and a class for a greedy method.
-     */
-    if (method->uses & HANDFUL_USES_K)
-        each += method->budget == HANDFUL_BUDGET_REFUSED || selector->input.parameters.exact
-                    ? (double)columns * sizeof(int16_t)
-                    : 0;
-    else if (method->needs_features == HANDFUL_FEATURES_OWN && !method->inspects)
-        each += (double)columns * sizeof(int16_t) / (double)HANDFUL_MAX(from->classes, 1);
     char what[96];
     snprintf(what, sizeof what, "%zu samples, selected by %s,", from->count, method->name);
     return handful_check_memory(each * (double)from->count, what,
                                 "select from the data in parts, or try another --method", err);
-}
-
-static handful_status copy_features(const handful_examples *from, handful_arena *arena,
-                                    handful_matrix *copy, handful_error *err)
-{
-    const size_t columns = from->features.columns;
-    void *values = NULL;
-    HANDFUL_CHECK(handful_arena_alloc_large(arena, from->count, columns * sizeof(float),
-                                            "the candidates' features", &values, err));
-    for (size_t i = 0; i < from->count; i++)
-        memcpy((float *)values + i * columns, from->features.values + from->rows[i] * columns,
-               columns * sizeof(float));
-    *copy = (handful_matrix){values, from->count, columns};
-    return HANDFUL_OK;
 }
 
 handful_status handful_selector_score(handful_selector *selector,
@@ -179,12 +158,9 @@ handful_status handful_selector_score(handful_selector *selector,
     const unsigned kinds = features_used(selector, needs->features);
     const bool compress = kinds & HANDFUL_FEATURES_COMPRESSED;
     const bool score = needs->scores && !needs->own_scores;
-    if (kinds & HANDFUL_FEATURES_OWN) {
-        handful_matrix *features = &selector->input.features;
-        *features = from->features;
-        if (from->count < features->rows)
-            HANDFUL_CHECK(copy_features(from, arena, features, err));
-    }
+    if (kinds & HANDFUL_FEATURES_OWN)
+        HANDFUL_CHECK(handful_gather_rows(&from->features, from->rows, from->count, arena,
+                                          &selector->input.features, err));
     selector->input.scores =
         handful_gather(needs->own_scores, sizeof(float), from->rows, from->count, arena);
     if (arena->failed)
@@ -227,7 +203,9 @@ handful_status handful_selector_run(const handful_selector *selector,
     const bool shows_scores = input.labels || input.scores == selector->input.scores;
     selection->scores =
         handful_gather(shows_scores ? input.scores : NULL, sizeof(float), kept, count, arena);
-    selection->index_recall = output.index_recall;
+    selection->index_recall = method->inspects && selector->inspection
+                                  ? selector->inspection->index_recall
+                                  : output.index_recall;
     selection->detail_name = output.detail_name;
     selection->details = handful_gather(output.detail_name ? output.detail : NULL, sizeof(float),
                                         kept, count, arena);

@@ -63,6 +63,7 @@ static handful_status brief(const handful_context *context, briefing *b, handful
     HANDFUL_CHECK(handful_ranks_tell(context, b, sizeof *b, NULL, arena, err));
     HANDFUL_CHECK(handful_ranks_tell_text(context, &b->training.net, arena, err));
     HANDFUL_CHECK(handful_ranks_tell_text(context, &b->training.weights, arena, err));
+    HANDFUL_CHECK(handful_ranks_check_file(context, b->training.weights, err));
     HANDFUL_CHECK(handful_ranks_tell_text(context, &b->regimen, arena, err));
     HANDFUL_CHECK(tell_source(context, &s->own, b->samples[0], b->setup.side, arena, err));
     if (s->test_data)

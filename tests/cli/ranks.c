@@ -1,7 +1,11 @@
 /* The program under MPI's launcher, beside one process. */
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
+#include "store/history.h"
 #include "support/clouds.h"
 #include "support/program.h"
 
@@ -123,15 +127,54 @@ static void assert_job_fails(const char *arguments, const char *message)
     assert_holds(text("%s%s", result.err, result.out), message);
 }
 
-TEST(a_rank_that_fails_ends_the_job_and_leaves_no_result)
+TEST(a_rank_with_other_weights_ends_the_job_and_leaves_no_result)
 {
     make_model();
     write_text("elsewhere/nothing", "");
+    program_run("train few --width 16 --epochs 1 --seed 1 -o elsewhere/net.safetensors");
     const char *embed = "embed few -o out.npy" OWN_MODEL;
     program_prelude =
         text("exec '%s' -n 1 '%s' %s : -n 1 -wdir elsewhere", LAUNCHER, PROGRAM, embed);
-    assert_job_fails(embed, "handful: rank 1: ");
+    assert_job_fails(embed, "handful: rank 1: net.safetensors differs from rank 0's");
     assert_false(exists("out.npy"));
+}
+
+static bool any_run(const void *user, const handful_history_entry *entry)
+{
+    (void)user, (void)entry;
+    return true;
+}
+
+static size_t count_finished_runs(void)
+{
+    handful_arena arena = {0};
+    handful_history *history = NULL;
+    handful_past_run *runs = NULL;
+    size_t count = 0;
+    assert_ok(handful_history_open(&history, &error));
+    assert_ok(handful_history_list(history, &(handful_history_query){"resnet9", any_run}, &arena,
+                                   &runs, &count, &error));
+    handful_history_close(history);
+    handful_arena_release(&arena);
+    return count;
+}
+
+TEST(a_job_that_loses_a_rank_fails_and_a_rerun_resumes)
+{
+    make_class_folders("images", 60);
+    const char *compare = "compare images --methods random --keep 10% --net resnet9 --width 16 "
+                          "--epochs 1 --threads 1 --runs 12";
+    write_text("rank", "echo $$ >pid; exec \"$@\"\n");
+    program_prelude = text("exec '%s' -n 1 '%s' %s : -n 1 sh rank", LAUNCHER, PROGRAM, compare);
+    const pid_t job = program_start(compare);
+    while (count_finished_runs() == 0 && waitpid(job, NULL, WNOHANG) == 0)
+        usleep(2000);
+    assert_int_equal(kill((pid_t)strtol(read_text("pid"), NULL, 10), SIGKILL), 0);
+    assert_int_not_equal(program_wait(job).status, 0);
+    const size_t finished = count_finished_runs();
+    assert_true(finished > 0 && finished < 24);
+    use_ranks(2);
+    assert_json_int(program_json(compare), "reused", finished);
 }
 
 TEST(mistakes_are_told_once)
@@ -162,7 +205,8 @@ int main(void)
         ranks_test(all_pairs_work_gives_what_one_process_does),
         ranks_test(images_get_the_same_features_and_only_rank_0_has_a_cache),
         ranks_test(a_comparison_has_the_same_runs_and_remembers_them),
-        ranks_test(a_rank_that_fails_ends_the_job_and_leaves_no_result),
+        ranks_test(a_rank_with_other_weights_ends_the_job_and_leaves_no_result),
+        ranks_test(a_job_that_loses_a_rank_fails_and_a_rerun_resumes),
         ranks_test(mistakes_are_told_once),
         ranks_test(separate_jobs_under_one_launcher_are_not_taken_for_one)};
     return *LAUNCHER ? cmocka_run_group_tests(tests, NULL, NULL) : 77;
