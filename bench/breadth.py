@@ -30,7 +30,8 @@ from synthetic import Shape
 USUAL = Shape(20_000, 384, 10)
 TEST_ROWS, LABELLED = 2000, 1000
 # A peer is stopped once it has taken this many times as long, within these bounds in seconds.
-PATIENCE, LEAST_WAIT, MOST_WAIT = 4, 1.5, 60
+PATIENCE, LEAST_WAIT, MOST_WAIT = 2.5, 0.8, 60
+SHORT_WORK = 5  # seconds: longer work has large products, which gain from threads
 QUICK = 0.3  # seconds: such work is timed again, and the fastest counts
 AVX2 = {
     "HANDFUL_ISA": "avx2",
@@ -75,7 +76,7 @@ def apart(measure: Callable[[], float], limit: float | None = None) -> float | N
 
     def tell() -> None:
         writer.send(first := measure())
-        writer.send(min(first, fastest(measure)) if first < LEAST_WAIT / 2 else first)
+        writer.send(min(first, measure(), measure()) if first < QUICK else first)
 
     child = multiprocessing.get_context("fork").Process(target=tell)
     child.start()
@@ -124,6 +125,17 @@ def time_ours(args: argparse.Namespace, work: Any, inputs: dict[str, Any]) -> fl
         return time.perf_counter() - start
 
 
+def time_peer(peer: Callable[[], float], limit: float) -> float | None:
+    """NumPy's and SciPy's threads get in each other's way, so one is often quicker than all."""
+    from threadpoolctl import threadpool_limits
+
+    seconds = apart(peer, limit)
+    if len(os.sched_getaffinity(0)) == 1 or (seconds and math.isnan(seconds)):
+        return seconds
+    alone = apart(threadpool_limits.wrap(1)(peer), min(seconds or limit, limit, SHORT_WORK))
+    return min(filter(None, (seconds, alone)), default=None)
+
+
 def measure_features(args: argparse.Namespace, work: Any, files: dict[str, Path]) -> Cell:
     from breadth_works import Data
 
@@ -134,7 +146,7 @@ def measure_features(args: argparse.Namespace, work: Any, files: dict[str, Path]
     cell = {"peer_name": work.peer_name, "ours": ours, "limit": limit}
     if ours < QUICK:
         cell["program"] = fastest(partial(time_ours, args, work, files))
-    return cell | {"peer": apart(partial(work.peer, Data(**arrays)), limit)}
+    return cell | {"peer": time_peer(partial(work.peer, Data(**arrays)), limit)}
 
 
 def make_pictures(folder: Path, ending: str, width: int, height: int, count: int) -> None:

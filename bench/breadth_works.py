@@ -131,7 +131,11 @@ def choose(method: str, like: str) -> Work:
 SCORES = "scikit-learn's scores", timed(score)
 TESTED = {"labels": "y", "test": "test_x", "test_labels": "test_y"}
 WORKS = {
-    "select auto": select("auto", "scikit-learn's scores in folds", timed(score_in_folds)),
+    "select auto": select(
+        "auto",
+        "scikit-learn and submodlib",
+        lambda data: timed(score_in_folds)(data) + by_class(run_submodlib)(data),
+    ),
     "select cl": select("cl", *SCORES),
     "select wcl": select("wcl", *SCORES),
     "select ccs": select("ccs", *SCORES),

@@ -81,7 +81,10 @@ def openvino(args: argparse.Namespace) -> Callable[[int], Infer]:
         core = ov.Core()
         model = core.read_model(args.export)
         model.reshape([batch, 3, args.size, args.size])
-        compiled = core.compile_model(model, "CPU", {"PERFORMANCE_HINT": "THROUGHPUT"})
+        hints = {"PERFORMANCE_HINT": "THROUGHPUT"}
+        if os.environ.get("ONEDNN_MAX_CPU_ISA") == "AVX2":  # it would still choose bf16, and fail
+            hints["INFERENCE_PRECISION_HINT"] = "f32"
+        compiled = core.compile_model(model, "CPU", hints)
         queue = ov.AsyncInferQueue(compiled)
         return lambda images: queue.start_async([images])
 

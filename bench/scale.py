@@ -81,7 +81,7 @@ def measure_ranks(args: argparse.Namespace) -> None:
     def on_pictures(words: str, *launcher: object) -> Finished:
         with tempfile.TemporaryDirectory() as empty:
             stores = {"HANDFUL_CACHE": empty, "HANDFUL_HISTORY": empty}
-            options = "--threads", 1, "--quiet", "-o", f"{empty}/out"
+            options = "--threads", 1, "--quiet", "--json"
             return run(
                 *launcher, args.program, *words.split(), pictures, *options, variables=stores
             )
@@ -95,14 +95,15 @@ def measure_ranks(args: argparse.Namespace) -> None:
         (on_pictures, "embed --size 140"),
         (on_features, f"select --method egdis --no-compress {labels}"),
         (on_features, "audit --exact"),
-        (on_features, "audit"),
         (
             on_pictures,
-            "compare --net resnet9 --net-size 16 --epochs 2 --methods random --keep 50% --runs 4",
+            "compare --net resnet9 --net-size 32 --epochs 2 --methods random --keep 50% --runs 4",
         ),
     ]
     print("| Job | One rank | Two | Speed-up |\n" + "|---" * 4 + "|")
     for job, words in jobs:
+        if args.names and words.split()[0] not in args.names:
+            continue
         one, two = (job(words, args.launcher, "-n", count).seconds for count in (1, 2))
         name = words.removesuffix(f" {labels}")
         print(f"| `{name}` | {one:.1f} s | {two:.1f} s | {one / two:.2f}× |", flush=True)
@@ -114,7 +115,7 @@ def main() -> None:
     parser.add_argument("program")
     parser.add_argument("work", type=Path)
     parser.add_argument("part", choices=parts)
-    parser.add_argument("names", nargs="*", help=f"of {', '.join(JOBS)}")
+    parser.add_argument("names", nargs="*", help="the only jobs, or for ranks the only commands")
     parser.add_argument("--launcher", default="mpirun")
     args = parser.parse_args()
     args.work.mkdir(parents=True, exist_ok=True)

@@ -71,6 +71,13 @@ handful_status handful_check_memory(double bytes, const char *what, const char *
                         bytes / USABLE_SHARE / 1e9, limit / 1e9, way_out);
 }
 
+void handful_expect_random_reads(const void *mapped, size_t bytes)
+{
+    const size_t offset = (uintptr_t)mapped % (uintptr_t)sysconf(_SC_PAGESIZE);
+    if (handful_check_memory((double)bytes, "", "", NULL) != HANDFUL_OK)
+        posix_madvise((char *)mapped - offset, bytes + offset, POSIX_MADV_RANDOM);
+}
+
 /* Claims the disk's blocks now: to run out of them later would kill the process. */
 static int reserve(int file, size_t bytes)
 {
@@ -100,6 +107,7 @@ static handful_status spill(handful_arena *arena, size_t bytes, const char *what
                             "not enough memory for %s (%.3g GB), nor room in %s (%s): set TMPDIR "
                             "to a disk with room",
                             what, (double)bytes / 1e9, folder, strerror(cause));
+    handful_expect_random_reads(mapping, bytes);
     *items = handful_arena_adopt(arena, mapping, bytes);
     return *items ? HANDFUL_OK : handful_fail_memory(err, what);
 }

@@ -9,6 +9,9 @@
 handful_status handful_check_memory(double bytes, const char *what, const char *way_out,
                                     handful_error *err);
 
+/* For mapped rows. If they cannot all stay in memory, to read ahead would only push others out. */
+void handful_expect_random_reads(const void *mapped, size_t bytes);
+
 /*
  * As handful_arena_alloc, but what would take much of the memory lives in a nameless file. So many
  * `processes` of this machine each ask for as much.

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/fail.h"
+#include "base/room.h"
 #include "data/groups.h"
 #include "data/labels.h"
 #include "data/layouts/arrays.h"
@@ -192,6 +193,9 @@ static handful_status finish(handful_data **data, handful_pool *scratch, handful
         status = handful_check_finite(info->features.values, info->samples, info->features.columns,
                                       info->labelled ? info->labels : NULL,
                                       info->path ? info->path : "the features", err);
+    if (status == HANDFUL_OK && (*data)->items.mapping.bytes && info->features.values)
+        handful_expect_random_reads(info->features.values,
+                                    info->samples * info->features.columns * sizeof(float));
     status = handful_pool_close(scratch, handful_pool_status(&(*data)->pool, status, err), err);
     if (status != HANDFUL_OK) {
         handful_data_close(*data);

@@ -23,6 +23,7 @@
 #define FITTED_A_CENTRE ((size_t)32)
 #define FITTING_ROUNDS 3
 #define MOST_OVERLAP ((size_t)24)
+#define JOINING_WORK 3500 /* packing and sorting a member takes as long as so many more members */
 #define SAMPLE ((size_t)1000)
 #define WANTED_RECALL 0.99
 #define LEAST_RECALL 0.98 /* where no overlap gives that */
@@ -117,12 +118,14 @@ static handful_status list_cells(builder *b, size_t overlap, handful_cells *cell
     return HANDFUL_OK;
 }
 
-static bool saves_half(const handful_cells *cells)
+static bool is_quicker(const handful_cells *cells)
 {
-    double pairs = 0;
-    for (size_t c = 0; c < cells->count; c++)
-        pairs += pow((double)(cells->starts[c + 1] - cells->starts[c]), 2);
-    return 2 * pairs < pow((double)cells->x.rows, 2);
+    double work = 0;
+    for (size_t c = 0; c < cells->count; c++) {
+        const double size = (double)(cells->starts[c + 1] - cells->starts[c]);
+        work += size * (size + JOINING_WORK);
+    }
+    return work < pow((double)cells->x.rows, 2);
 }
 
 /* `recall` stays 0 if the index is no use. */
@@ -147,7 +150,7 @@ static handful_status build(builder *b, handful_cells *cells, double *recall, ha
     HANDFUL_CHECK(find_homes(b, err));
     HANDFUL_CHECK(choose_overlap(b, &overlap, &measured, err));
     HANDFUL_CHECK(list_cells(b, overlap, cells, err));
-    *recall = measured >= LEAST_RECALL && saves_half(cells) ? measured : 0;
+    *recall = measured >= LEAST_RECALL && is_quicker(cells) ? measured : 0;
     return HANDFUL_OK;
 }
 

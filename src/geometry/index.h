@@ -6,7 +6,7 @@
 
 /*
  * As handful_neighbours_find without density, through overlapping clusters. It falls back on that
- * where they would not be twice as quick. The same at any number of threads and ranks.
+ * where they would be no quicker. The same at any number of threads and ranks.
  */
 handful_status handful_index_find(const handful_matrix *x, size_t k, const handful_context *context,
                                   handful_arena *arena, handful_neighbours *neighbours,
