@@ -1,4 +1,4 @@
-/* Nearly all the nearest neighbours of a large matrix. docs/performance.md has the method. */
+/* Nearly all the nearest neighbours of a large matrix. docs/large-data.md has the method. */
 #ifndef HANDFUL_GEOMETRY_INDEX_H
 #define HANDFUL_GEOMETRY_INDEX_H
 
