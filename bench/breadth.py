@@ -2,8 +2,8 @@
 
 python bench/breadth.py build WORK [--write docs/performance.md]
 
-It needs `make package` and the `bench` group of pyproject.toml, as `make bench` arranges. WORK keeps
-the inputs and each finished cell, so starting again goes on from where it stopped.
+It needs `make package` and the `bench` group of pyproject.toml, as `make bench` arranges. WORK
+keeps the inputs and each finished cell, so starting again goes on from where it stopped.
 """
 
 import argparse

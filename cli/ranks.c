@@ -15,7 +15,7 @@ static const mpi_module *module;
 static bool is_launched(void)
 {
     const char *choice = getenv("HANDFUL_MPI");
-    if (choice && strcmp(choice, "off") == 0)
+    if (choice && (strcmp(choice, "off") == 0 || strcmp(choice, "0") == 0))
         return false;
     /* Open MPI's launcher; MPICH's, and Slurm's with PMI-2; any with PMIx, which gives no size. */
     const char *size = getenv("OMPI_COMM_WORLD_SIZE");

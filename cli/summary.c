@@ -10,7 +10,10 @@
 cli_summary summary_start(const cli_arguments *arguments, json_t *json)
 {
     progress_clear();
-    return (cli_summary){arguments->quiet || arguments->caller ? NULL : stderr, json};
+    FILE *stream = arguments->quiet || arguments->caller ? NULL : stderr;
+    if (arguments->context.ranks)
+        say(stream, "Ran on %d ranks", arguments->context.ranks->count);
+    return (cli_summary){stream, json};
 }
 
 void summarise_data(cli_summary summary, const char *key, const handful_data *data)

@@ -15,12 +15,11 @@ static void rest(double since)
         nanosleep(&(struct timespec){.tv_nsec = 100000}, NULL);
 }
 
-static void wait_for(MPI_Request *request)
+static void rest_until_done(MPI_Request request)
 {
     const double since = MPI_Wtime();
-    for (int done = 0; MPI_Request_get_status(*request, &done, MPI_STATUS_IGNORE), !done;)
+    for (int done = 0; MPI_Request_get_status(request, &done, MPI_STATUS_IGNORE), !done;)
         rest(since);
-    MPI_Wait(request, MPI_STATUS_IGNORE);
 }
 
 static int piece(size_t at, size_t size)
@@ -33,7 +32,8 @@ static void broadcast(void *bytes, size_t size)
     for (size_t at = 0; at < size; at += MOST_AT_ONCE) {
         MPI_Request request;
         MPI_Ibcast((char *)bytes + at, piece(at, size), MPI_BYTE, 0, MPI_COMM_WORLD, &request);
-        wait_for(&request);
+        rest_until_done(request);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
     }
 }
 
@@ -43,7 +43,8 @@ static void send_to(int to, const void *bytes, size_t size)
         MPI_Request request;
         MPI_Isend((const char *)bytes + at, piece(at, size), MPI_BYTE, to, 0, MPI_COMM_WORLD,
                   &request);
-        wait_for(&request);
+        rest_until_done(request);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
     }
 }
 
@@ -52,7 +53,8 @@ static void receive_from(int from, void *bytes, size_t size)
     for (size_t at = 0; at < size; at += MOST_AT_ONCE) {
         MPI_Request request;
         MPI_Irecv((char *)bytes + at, piece(at, size), MPI_BYTE, from, 0, MPI_COMM_WORLD, &request);
-        wait_for(&request);
+        rest_until_done(request);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
     }
 }
 

@@ -25,7 +25,9 @@ static void read_line(const char *path, const char *start, char rest[PATH_MAX])
     *rest = '\0';
     FILE *file = fopen(path, "r");
     while (file && !*rest && fgets(line, sizeof line, file)) {
-        line[strcspn(line, "\n")] = '\0';
+        char *end = strchr(line, '\n');
+        if (end)
+            *end = '\0';
         if (strstr(line, start))
             snprintf(rest, PATH_MAX, "%s", strstr(line, start) + strlen(start));
     }

@@ -296,6 +296,8 @@ static handful_status make_batches(handful_embedder *e, size_t batch, handful_er
 static handful_status run_load(handful_embedder *e, worker *w)
 {
     handful_load *load = &e->load;
+    load->done = e->computed + e->cached + e->skipped;
+    load->total = e->total;
     HANDFUL_CHECK(handful_load_run(load, &w->err));
     for (size_t i = 0; i < load->count; i++) {
         const handful_cargo *item = &load->items[i];

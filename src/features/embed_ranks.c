@@ -1,6 +1,7 @@
 #include "features/embed_ranks.h"
 
 #include <omp.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -68,13 +69,19 @@ static handful_status run_own(handful_load *load, size_t count, handful_error *e
     if (!rgb)
         return handful_fail_memory(err, "a batch of images");
 
-    handful_status status = HANDFUL_OK;
+    const size_t ranks = load->context->ranks->count;
+    atomic_int status = HANDFUL_OK;
 #pragma omp parallel for schedule(dynamic) num_threads(threads)
     for (size_t first = 0; first < count; first += batch) {
+        if (status != HANDFUL_OK)
+            continue;
         omp_set_num_threads(1); /* or oneDNN would take every core for a team of one */
         handful_error own;
-        const handful_status ran = run_batch(load, first, HANDFUL_MIN(batch, count - first),
-                                             rgb + omp_get_thread_num() * bytes, &own);
+        handful_status ran = run_batch(load, first, HANDFUL_MIN(batch, count - first),
+                                       rgb + omp_get_thread_num() * bytes, &own);
+        if (ran == HANDFUL_OK && omp_get_thread_num() == 0)
+            ran = handful_progress(load->context, "embedding", load->done + first * ranks,
+                                   load->total, &own);
         if (ran != HANDFUL_OK)
 #pragma omp critical(handful_load_failure)
             status = handful_fail(err, ran, "%s", own.message);

@@ -20,6 +20,7 @@ typedef struct handful_load {
     handful_model_order order;
     const handful_model *model;
     const handful_context *context;
+    size_t done, total; /* images of the whole task, for progress */
 
     handful_cargo *items;
     size_t count, capacity, bytes;

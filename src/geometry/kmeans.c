@@ -26,7 +26,7 @@ handful_status handful_kmeans_move(const handful_matrix *x, size_t k, size_t rou
                                    const handful_context *context, float *centres,
                                    uint32_t *clusters, handful_error *err)
 {
-    size_t *sizes = calloc(k, sizeof *sizes);
+    size_t *sizes = calloc(k + 1, sizeof *sizes);
     handful_status status = sizes ? HANDFUL_OK : handful_fail_memory(err, "the clusters");
     for (size_t round = 0; round < rounds && status == HANDFUL_OK; round++) {
         status = handful_nearest_among(x, &(handful_matrix){centres, k, x->columns}, 1, context,

@@ -46,7 +46,9 @@ static void assert_same_output(const char *arguments, int ranks)
     const char *alone = program_run(arguments).out;
     assert_true(count_lines(alone) > 1);
     use_ranks(ranks);
-    assert_string_equal(program_run(arguments).out, alone);
+    const program_result shared = program_run(arguments);
+    assert_string_equal(shared.out, alone);
+    assert_holds(shared.err, text("Ran on %d ranks", ranks));
 }
 
 TEST(all_pairs_work_gives_what_one_process_does)
