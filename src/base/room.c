@@ -62,6 +62,19 @@ static double memory_limit(void)
     return fmin(least, group_limit("0::", "", "memory.max"));
 }
 
+typedef struct {
+    char text[32];
+} size_text;
+
+static size_text describe(double bytes)
+{
+    size_text size;
+    const bool large = bytes >= 1e9;
+    snprintf(size.text, sizeof size.text, "%.*f %s", large, bytes / (large ? 1e9 : 1e6),
+             large ? "GB" : "MB");
+    return size;
+}
+
 handful_status handful_check_memory(double bytes, const char *what, const char *way_out,
                                     handful_error *err)
 {
@@ -69,8 +82,8 @@ handful_status handful_check_memory(double bytes, const char *what, const char *
     if (bytes <= USABLE_SHARE * limit)
         return HANDFUL_OK;
     return handful_fail(err, HANDFUL_ERR_MEMORY,
-                        "%s need %.3g GB of memory, and this process may have %.3g GB: %s", what,
-                        bytes / USABLE_SHARE / 1e9, limit / 1e9, way_out);
+                        "%s need %s of memory, and this process may have %s: %s", what,
+                        describe(bytes / USABLE_SHARE).text, describe(limit).text, way_out);
 }
 
 void handful_expect_random_reads(const void *mapped, size_t bytes)
@@ -106,9 +119,9 @@ static handful_status spill(handful_arena *arena, size_t bytes, const char *what
         close(file);
     if (mapping == MAP_FAILED)
         return handful_fail(err, HANDFUL_ERR_MEMORY,
-                            "not enough memory for %s (%.3g GB), nor room in %s (%s): set TMPDIR "
+                            "not enough memory for %s (%s), nor room in %s (%s): set TMPDIR "
                             "to a disk with room",
-                            what, (double)bytes / 1e9, folder, strerror(cause));
+                            what, describe((double)bytes).text, folder, strerror(cause));
     handful_expect_random_reads(mapping, bytes);
     *items = handful_arena_adopt(arena, mapping, bytes);
     return *items ? HANDFUL_OK : handful_fail_memory(err, what);

@@ -58,8 +58,8 @@ TEST(a_job_that_cannot_fit_is_refused_with_the_figures)
     limit_memory(60000);
     make_rows(200000, 4);
     assert_program_fails("select" FEATURES " --method egdis", 1,
-                         "200000 samples, selected by egdis, need 0.163 GB of memory, and this "
-                         "process may have 0.0614 GB");
+                         "200000 samples, selected by egdis, need 163 MB of memory, and this "
+                         "process may have 61 MB");
     assert_program_fails("audit" FEATURES, 1, "audit the data in parts");
 }
 

@@ -135,7 +135,7 @@ TEST(images_that_cannot_fit_in_memory_are_refused_with_the_figure)
     save_array("x.npy", "|u1", false, "2000000, 1, 1", zeros, count);
     save_array("y.npy", "|u1", false, "2000000,", zeros, count);
     free(zeros);
-    assert_program_fails(FEATURES "--net-size 1024", 1, "need 6291.5 GB");
+    assert_program_fails(FEATURES "--net-size 1024", 1, "need 8388.6 GB");
 }
 
 TEST(mistakes_are_found_before_training)
