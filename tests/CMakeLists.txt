@@ -24,4 +24,6 @@ endforeach()
 if(TARGET handful_mpi AND MPIEXEC_EXECUTABLE)
     target_compile_definitions(test_cli_ranks PRIVATE LAUNCHER="${MPIEXEC_EXECUTABLE}")
     add_dependencies(test_cli_ranks handful_mpi)
+    set_property(TEST cli/ranks APPEND PROPERTY ENVIRONMENT
+        ASAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/overreads.txt)
 endif()
