@@ -3,6 +3,7 @@
 
 #include <mpi.h>
 #include <time.h>
+#include <unistd.h>
 
 #define MOST_AT_ONCE ((size_t)1 << 30) /* MPI counts in an int */
 #define SPIN_SECONDS 1e-3
@@ -91,6 +92,8 @@ static void finish(void)
 
 static void abort_all(int exit_status)
 {
+    /* On an abort the launcher drops output that it has not passed on yet, such as the reason. */
+    sleep(1);
     MPI_Abort(MPI_COMM_WORLD, exit_status);
 }
 
