@@ -6,7 +6,7 @@
 #include "nn/nets/nets.h"
 
 /* Raise it whenever the same regimen would train another network: runs are remembered by it. */
-#define HANDFUL_TRAINING_VERSION 1
+#define HANDFUL_TRAINING_VERSION 2
 
 typedef struct {
     const handful_backend *backend;

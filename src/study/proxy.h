@@ -12,8 +12,8 @@
 /* With fewer, two epochs are too few steps to learn anything. */
 #define HANDFUL_LEAST_PROXY_IMAGES ((size_t)4000)
 /* Of a larger set, it trains on a sample. */
-#define HANDFUL_PROXY_COLUMNS ((size_t)256)
 #define HANDFUL_MOST_PROXY_IMAGES ((size_t)50000)
+#define HANDFUL_PROXY_COLUMNS ((size_t)256)
 
 typedef struct {
     /* The caller fills these in. */
