@@ -16,6 +16,8 @@
 
 typedef struct {
     const handful_lowering *lowering;
+    handful_window window;
+    size_t filter;    /* where the weights under that window start */
     size_t positions; /* for each sample */
     size_t rows, k, n;
     size_t k_plane, n_plane, filter_plane;
@@ -26,7 +28,10 @@ typedef struct {
 
 static void choose_shape(const handful_engine *engine, const handful_op *op, conv_setup *conv)
 {
-    const handful_window window = op->window;
+    /* On a single pixel, all of a filter but its centre meets padding, and has no gradient. */
+    const bool centre_only =
+        op->in.height * op->in.width == 1 && op->window.size == 2 * op->window.pad + 1;
+    const handful_window window = conv->window = centre_only ? (handful_window){1, 1} : op->window;
     const size_t stride = engine->graph->storages[op->in.storage].stride;
     const size_t channels = HANDFUL_MIN(handful_padded(op->in.channels), stride);
     const bool winograd = window.size == 3 && window.step == 1 && window.pad == 1 &&
@@ -35,6 +40,8 @@ static void choose_shape(const handful_engine *engine, const handful_op *op, con
         winograd ? HANDFUL_DISPATCH(handful_winograd) : HANDFUL_DISPATCH(handful_patches);
     conv->k = winograd ? channels : window.size * window.size * channels;
     conv->n = handful_padded(op->out.channels);
+    conv->filter =
+        op->weight + (centre_only ? op->window.size * op->window.size / 2 * conv->k * conv->n : 0);
     conv->positions = handful_divide_up(op->out.height, lowering->tile) *
                       handful_divide_up(op->out.width, lowering->tile);
 
@@ -107,8 +114,9 @@ static handful_status set_up(handful_engine *engine, const handful_op *op, void 
 static handful_status pack(handful_engine *engine, const handful_op *op, void *setup,
                            handful_error *err)
 {
+    (void)op;
     const conv_setup *conv = setup;
-    const float *filter = engine->state[HANDFUL_STATE_WEIGHTS] + op->weight;
+    const float *filter = engine->state[HANDFUL_STATE_WEIGHTS] + conv->filter;
     const handful_panel lowered = {engine->staging, conv->filter_plane,
                                    engine->options.arithmetic.bf16};
     const size_t size = conv->k * conv->n;
@@ -123,8 +131,9 @@ static handful_status pack(handful_engine *engine, const handful_op *op, void *s
 static handful_chunk before_first_chunk(const handful_call *call)
 {
     const handful_engine *engine = call->engine;
+    const conv_setup *conv = call->setup;
     const size_t bias = call->op->bias;
-    return (handful_chunk){call->in, call->out, call->op->window,
+    return (handful_chunk){call->in, call->out, conv->window,
                            bias == HANDFUL_NONE ? engine->identity.shift
                                                 : engine->state[HANDFUL_STATE_WEIGHTS] + bias};
 }
@@ -188,11 +197,12 @@ static void backward(handful_call *call)
 
 static void collect(handful_engine *engine, const handful_op *op, void *setup, size_t lanes)
 {
+    (void)op;
     const conv_setup *conv = setup;
     for (size_t lane = 0; lane < lanes; lane++)
         conv->lane_gradients[lane] = (handful_panel){
             engine->lanes[lane].scratch + conv->filter_gradient, conv->filter_plane};
-    float *gradient = engine->state[HANDFUL_STATE_GRADIENT] + op->weight;
+    float *gradient = engine->state[HANDFUL_STATE_GRADIENT] + conv->filter;
     const size_t size = conv->k * conv->n;
 #pragma omp parallel for num_threads(engine->options.threads)
     for (size_t first = 0; first < size; first += FILTER_BLOCK)
