@@ -155,6 +155,9 @@ static void show_conflicts(cli_summary result, const cli_labelled *labelled)
     if (state->conflict_count > MOST_NAMED_CONFLICTS)
         say(result.stream, "and %zu more conflicts; --json lists them all",
             state->conflict_count - MOST_NAMED_CONFLICTS);
+    if (state->conflict_count > 0)
+        say(result.stream, "To settle one, import a table of id,retract with --by and the name of "
+                           "whoever is wrong");
     json_object_set_new(result.json, "conflicts", conflicts);
 }
 

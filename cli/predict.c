@@ -91,8 +91,8 @@ handful_status run_predict(const cli_arguments *arguments, json_t *json, handful
     if (!arguments->from == !arguments->head)
         return usage_error(err,
                            "give either --from DATA, to learn from its labels, or --head FILE");
-    if (arguments->head && (arguments->project || arguments->data.labels))
-        return usage_error(err, "a saved head needs no labels: drop --labels and --project");
+    if (arguments->head && arguments->project)
+        return usage_error(err, "a saved head needs no labels to learn from: drop --project");
 
     /* The split is the new data's. The columns are the labels', if there are any to read. */
     handful_data_options labels = arguments->data;

@@ -76,7 +76,7 @@ static void print_classes(const handful_simulation *s)
 {
     puts("\nPicks of each class, and its final accuracy");
     print_names(s, "");
-    putchar('\n');
+    puts("  class");
     for (size_t c = 0; c < s->setup.classes; c++) {
         printf("%8s", "");
         for (const handful_curve *curve = s->curves; curve < s->curves + s->curve_count; curve++) {
@@ -103,10 +103,10 @@ static void print_verdicts(const handful_simulation *s)
                    : gap.clear      ? ""
                                     : ", within noise");
         if (curve != random && curve->labels_to_match)
-            printf("its final accuracy with %zu labels, %.0f%% fewer", curve->labels_to_match,
+            printf("random's final accuracy with %zu labels, %.0f%% fewer", curve->labels_to_match,
                    100 * labels_saved(s, curve));
         else if (curve != random)
-            printf("never reaches its final accuracy");
+            printf("never reaches random's final accuracy");
         putchar('\n');
     }
 }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/fail.h"
+#include "data/annotations/sheets.h"
 #include "data/export.h"
 #include "data/relabel.h"
 #include "data/write.h"
@@ -99,6 +100,7 @@ handful_status handful_answers_export(const handful_data *data, const handful_an
 {
     HANDFUL_CHECK(handful_answers_check(data, answers, err));
     HANDFUL_CHECK(check_outputs(data, options, err));
+    HANDFUL_CHECK(handful_sheet_check_spent(data, answers, options->output, err));
     handful_status status;
     handful_output output = {0};
     HANDFUL_TRY(handful_job_open_output(options->output, &output, err));

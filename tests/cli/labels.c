@@ -86,7 +86,7 @@ TEST(tasks_go_to_label_studio_with_predictions_and_come_back)
                      text("/data/local-files/?d=images/%.2s%%20%%C3%%A9.ppm", id));
     assert_json_text(tasks, "0.predictions.0.result.0.value.choices.0", tint);
     assert_true(real_at(tasks, "0.predictions.0.score") > 1.0 / 3);
-    assert_program_fails("labels import images tasks.json" P, 1, "no whole image a label");
+    assert_program_fails("labels import images tasks.json" P, 1, "no label for any image");
 
     json_object_set(json_at(tasks, "0"), "annotations", json_at(tasks, "0.predictions"));
     json_object_del(json_at(tasks, "0.data"), "handful_id");
@@ -114,6 +114,38 @@ TEST(class_folders_start_a_project_and_mistakes_harm_nothing)
     assert_json_int(program_json("labels status images --no-estimate" P), "project.labelled", 24);
 }
 
+TEST(no_output_replaces_labels_that_are_only_there)
+{
+    make_flat_folder(6);
+    program_run("next images -n 2 -o batch.csv" P);
+    program_run("next images -n 2 -o batch.csv" P);
+    const char *filled = "index;id;Label\r\n0;00 é.ppm;\r\n1;01 é.ppm;cat\r\n";
+    write_text("batch.csv", filled);
+    write_text("other.csv", "id,label\n02 é.ppm,dog\n");
+    program_run("labels import images other.csv" P);
+    const char *const writers[] = {"next images" P, "labels export images" P,
+                                   "next images --model pixels --labels other.csv"};
+    for (size_t i = 0; i < sizeof writers / sizeof *writers; i++) {
+        assert_program_fails(text("%s -o batch.csv", writers[i]), 1, "line 3, has a label");
+        assert_string_equal(read_text("batch.csv"), filled);
+    }
+    write_text("latin.csv", "id,label\n01 \xe9.ppm,cat\n");
+    assert_program_fails("next images -o latin.csv" P, 1, "may hold labels");
+    program_run("labels import images batch.csv" P);
+    assert_json_int(program_json("next images -o batch.csv" P), "size", 4);
+}
+
+TEST(an_exported_skip_holds_without_the_project)
+{
+    make_flat_folder(3);
+    write_text("answers.csv", "id,label,skip\n00 é.ppm,cat,\n01 é.ppm,,x\n");
+    program_run("labels import images answers.csv" P);
+    program_run("labels export images -o labels.csv" P);
+    json_t *json = program_json("next images --model pixels --labels labels.csv");
+    assert_json_int(json, "size", 1);
+    assert_json_text(json, "samples.0.id", "02 é.ppm");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -121,6 +153,8 @@ int main(void)
         scratch_test(an_export_comes_back_as_it_was),
         scratch_test(tasks_go_to_label_studio_with_predictions_and_come_back),
         scratch_test(class_folders_start_a_project_and_mistakes_harm_nothing),
+        scratch_test(no_output_replaces_labels_that_are_only_there),
+        scratch_test(an_exported_skip_holds_without_the_project),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

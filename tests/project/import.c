@@ -55,8 +55,8 @@ TEST(every_format_gives_the_same_state_once_or_twice)
         "\xef\xbb\xbf[{'id':0,'photo':'s3://bucket/d/sub/b.jpg','animal':'dog','annotator':1},"
         "{'id':1,'photo':'" ODD_URL "','animal':'cat','annotator':1},"
         "{'id':2,'photo':'https://example.org/a.jpg?x=1','animal':'cat'},{'photo':'e.jpg'}]");
-    write_json("studio.csv", "'annotation_id','Annotator','Choice','id','IMAGE','lead_time'\n"
-                             "1,'1','dog',0,'/data/upload/3/0a1b2c3d-b.jpg',2.5\n"
+    write_json("studio.csv", "'annotation_id','Annotator','Choice ','id','IMAGE','lead_time'\n"
+                             "1,'1',' dog ',0,'/data/upload/3/0a1b2c3d-b.jpg',2.5\n"
                              "2,'1','cat',1,'" ODD_URL "',1\n3,'1','cat',2,'a.jpg',1\n"
                              "'','','',3,'e.jpg',''\n");
     write_json(
@@ -67,7 +67,8 @@ TEST(every_format_gives_the_same_state_once_or_twice)
         "<image id='2' name='caf&#233; #1+%.jpg'><tag label='cat' source='manual'></tag>"
         "</image><image id='3' name='a.jpg'><tag label='cat'/></image></annotations>");
     touch("imagenet/dog/sub/b.jpg", "imagenet/cat/a.jpg", text("imagenet/cat/%s", ODD),
-          "imagenet/no_label/e.jpg", "imagenet/cat/._a.jpg", "imagenet/.hidden/e.jpg");
+          "imagenet/no_label/e.jpg", "imagenet/unlabelled/sub/b.jpg", "imagenet/cat/._a.jpg",
+          "imagenet/.hidden/e.jpg");
     write_text("sorted/dog/a.jpg", "d/sub/b.jpg"); /* its bytes count, not its name */
     write_text("sorted/cat/1.jpg", "d/a.jpg");
     assert_int_equal(symlink("../../d/" ODD, "sorted/cat/2.jpg"), 0);
@@ -139,7 +140,7 @@ TEST(what_cannot_be_right_is_refused_whole)
     assert_refused("x.json", text(task, "/data/upload/1/0a1b2c3d-b.jpg", cat),
                    "more than one file");
     assert_refused("x.json", text(task, "z.jpg", cat), "none of its images");
-    assert_refused("x.json", text(task, "a.jpg", ""), "no whole image a label");
+    assert_refused("x.json", text(task, "a.jpg", ""), "no label for any image");
     assert_refused("x.json", "[{'image':'a.jpg','choice':{'choices':['a','b']}}]",
                    "several labels");
     assert_refused("x.json", "[{'image':'a.jpg','kind':'a','size':'b'}]", "--label-column");
@@ -148,7 +149,9 @@ TEST(what_cannot_be_right_is_refused_whole)
                    "several labels");
     assert_refused("x.csv", "id,label,annotator\na.jpg,cat,1\na.jpg,dog,1\n", "two labels");
     assert_refused("x.csv", "id,label,annotator,updated_at\na,cat,1,9/5/24\na,dog,1,10/5/24\n",
-                   "two labels");
+                   "write times as");
+    assert_refused("x.csv", "id,label,updated_at\na,cat,2026-03-15 10:00 AM\n", "write times as");
+    assert_refused("x.csv", "id,label,updated_at\na,cat,2026-15-03\n", "write times as");
     assert_refused("x.csv", "id,label,skip\na.jpg,,perhaps\n", "line 2");
     assert_refused("x.csv", "id,label,skip\na.jpg,0.5,\n", "real-valued");
     assert_refused("x.xml",
@@ -161,9 +164,32 @@ TEST(what_cannot_be_right_is_refused_whole)
                    "<!DOCTYPE a [<!ENTITY e SYSTEM 'x.csv'>]><annotations>&e;</annotations>",
                    "DOCTYPE");
     assert_refused("x.zip", "PK", "unpack it");
+    touch("batch/unlabelled/cat/a.jpg", "batch/dog/e.jpg");
+    assert_fails(try_import("d", "batch"), HANDFUL_ERR_DATA, "move the classes' folders up");
     touch("splits/train/cat/a.jpg", "splits/val/dog/e.jpg", "wrapped/all/cat/a.jpg");
     assert_fails(try_import("d", "splits"), HANDFUL_ERR_DATA, "splits/train seems to hold");
     assert_fails(try_import("d", "wrapped"), HANDFUL_ERR_DATA, "wrapped/all seems to hold");
+}
+
+TEST(a_time_counts_in_any_iso_form)
+{
+    make_files();
+    write_text("new.csv", "id,label,updated_at\na.jpg,dog,2026-03-15T12:00:00Z\n");
+    import_as("d", "new.csv", "first");
+    const char *const earlier[] = {"2026-03-15",
+                                   "2026-03-15 11:59",
+                                   "2026-03-15T11:00:00+0000",
+                                   "2026-03-15 12:30:00+01",
+                                   "2026-03-16T01:00:00.5+13:30",
+                                   "2026-03-15 11:59:59.998 UTC"};
+    for (size_t i = 0; i < sizeof earlier / sizeof *earlier; i++) {
+        write_text("old.csv", text("id,label,Updated At\na.jpg,cat,%s\n", earlier[i]));
+        assert_string_equal(import_as("d", "old.csv", "first"), "0 0 1");
+    }
+    write_text("later.csv", "id,label,updated_at\na.jpg,fox,2026-03-15T11:00-0130\n"
+                            "a.jpg,cat,2026-03-15T12:10Z\n");
+    import_as("d", "later.csv", "first");
+    assert_string_equal(state_of("d"), "a.jpg=fox");
 }
 
 int main(void)
@@ -174,6 +200,7 @@ int main(void)
         scratch_test(label_studio_tells_people_times_and_skips),
         scratch_test(copies_share_a_label_and_rows_go_by_their_exported_names),
         scratch_test(what_cannot_be_right_is_refused_whole),
+        scratch_test(a_time_counts_in_any_iso_form),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/fail.h"
+#include "data/annotations/times.h"
 #include "data/paths.h"
 
 size_t handful_annotations_find(handful_annotations *list, const char *name)
@@ -19,13 +20,21 @@ size_t handful_annotations_find(handful_annotations *list, const char *name)
 
 static const char *copy_of(handful_annotations *list, const char *text)
 {
-    return text && *text ? handful_pool_format(&list->scratch.pool, "%s", text) : NULL;
+    const char *copy = text ? handful_text_trimmed(&list->scratch.pool, text) : "";
+    return *copy ? copy : NULL;
 }
 
-/* Only ISO 8601 has one meaning, and sorts as text. */
-static bool is_time(const char *text)
+static handful_status settle_time(handful_annotations *list, const char *name, const char **time,
+                                  handful_error *err)
 {
-    return text && strspn(text, "0123456789") == 4 && text[4] == '-';
+    const char *given = copy_of(list, *time);
+    *time = given ? handful_time_in_utc(&list->scratch.pool, given) : NULL;
+    if (*time || !given || handful_text_among(given, strlen(given), "nan nat none null"))
+        return HANDFUL_OK;
+    return handful_fail(err, HANDFUL_ERR_DATA,
+                        "%s: the time of \"%s\" is \"%.40s\"; write times as 2026-03-15 10:00, or "
+                        "remove that column",
+                        list->options.path, name, given);
 }
 
 handful_status handful_annotations_add(handful_annotations *list, const char *name,
@@ -43,8 +52,10 @@ handful_status handful_annotations_add(handful_annotations *list, const char *na
     if (!handful_reserve(&list->items, &list->capacity, list->count + 1, sizeof item))
         return handful_fail_memory(err, "the labels");
     item.answer.label = copy_of(list, item.answer.label);
+    if (item.answer.action == HANDFUL_ACTION_LABEL && !item.answer.label)
+        return HANDFUL_OK;
     item.who = copy_of(list, item.who);
-    item.time = is_time(item.time) ? copy_of(list, item.time) : NULL;
+    HANDFUL_CHECK(settle_time(list, name, &item.time, err));
     list->items[list->count++] = item;
     return HANDFUL_OK;
 }
@@ -125,8 +136,8 @@ handful_status handful_annotations_read(handful_annotations *list, handful_error
                             handful_data_id(list->data, 0, &buffer));
     if (!list->count)
         return handful_fail(err, HANDFUL_ERR_DATA,
-                            "%s (read as %s) gives no whole image a label: fill some in, or give "
-                            "another file",
+                            "%s (read as %s) has no label for any image as a whole: fill some "
+                            "in, or give another file",
                             list->options.path, list->format);
     if (list->unknown)
         handful_data_note(&list->scratch,

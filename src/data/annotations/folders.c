@@ -9,7 +9,8 @@
 #include "data/paths.h"
 #include "data/split_names.h"
 
-#define NO_LABEL_FOLDERS "no_label unlabelled"
+#define BATCH_FOLDER "unlabelled"
+#define NO_LABEL_FOLDER "no_label"
 #define SKIP_FOLDER "_skip"
 
 typedef struct {
@@ -31,6 +32,20 @@ static bool is_wrapper(const folder_reader *reader, const handful_tree_folder *f
             handful_id_find_exactly(reader->list->finder, name) == HANDFUL_NONE);
 }
 
+/* An export has no folders in there, so unless they are the data's own, someone sorted them. */
+static handful_status check_unsorted(const folder_reader *reader, const char *whole,
+                                     const char *name, handful_error *err)
+{
+    handful_id_finder *finder = reader->list->finder;
+    if (!strchr(name, '/') || handful_id_find_exactly(finder, whole) != HANDFUL_NONE ||
+        handful_id_find_exactly(finder, name) != HANDFUL_NONE)
+        return HANDFUL_OK;
+    return handful_fail(err, HANDFUL_ERR_DATA,
+                        "%s%s lies in a folder within " BATCH_FOLDER "/, where it gets no label: "
+                        "move the classes' folders up beside that one",
+                        reader->root, whole);
+}
+
 static handful_status take_file(folder_reader *reader, const handful_tree_folder *folder,
                                 const char *base, handful_error *err)
 {
@@ -39,6 +54,8 @@ static handful_status take_file(folder_reader *reader, const handful_tree_folder
     const char *path = handful_pool_format(pool, "%s%s/%s", reader->root, folder->path, base);
     HANDFUL_CHECK(handful_pool_status(pool, HANDFUL_OK, err));
     const char *whole = path + strlen(reader->root), *name = whole + strlen(folder->top) + 1;
+    if (handful_text_among(folder->top, strlen(folder->top), BATCH_FOLDER))
+        return check_unsorted(reader, whole, name, err);
     if (is_wrapper(reader, folder, name))
         return handful_fail(err, HANDFUL_ERR_DATA,
                             "%s%s seems to hold the classes, not to be one: give that folder",
@@ -65,7 +82,7 @@ static handful_status take_folder(folder_reader *reader, const handful_tree_fold
                                   handful_error *err)
 {
     if (!*folder->path || folder->hidden || folder->repeated ||
-        handful_text_among(folder->top, strlen(folder->top), NO_LABEL_FOLDERS))
+        handful_text_among(folder->top, strlen(folder->top), NO_LABEL_FOLDER))
         return HANDFUL_OK;
     for (size_t i = 0; i < folder->listing.count; i++) {
         const handful_entry *entry = &folder->listing.entries[i];

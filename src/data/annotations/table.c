@@ -4,6 +4,7 @@
 
 #include "base/fail.h"
 #include "data/annotations/annotations.h"
+#include "data/annotations/sheets.h"
 #include "data/labels.h"
 
 static handful_data_options columns_of(const handful_annotations *list)
@@ -37,7 +38,8 @@ done:
 
 static const char *key_of(handful_annotations *list, const char *heading)
 {
-    return heading ? handful_text_folded(&list->scratch.pool, heading) : NULL;
+    handful_pool *pool = &list->scratch.pool;
+    return heading ? handful_text_folded(pool, handful_text_trimmed(pool, heading)) : NULL;
 }
 
 /* As in any table, the case of a heading does not matter. */
@@ -68,20 +70,6 @@ typedef struct {
     size_t who, time, skip, retract;
 } extra_columns;
 
-static handful_status read_flag(const handful_table *table, size_t row, size_t column, bool *set,
-                                handful_error *err)
-{
-    const char *cell = handful_table_cell(table, row, column);
-    double number = 0;
-    const bool binary = handful_text_number(cell, &number) && (number == 0 || number == 1);
-    *set = binary ? number == 1 : handful_text_among(cell, strlen(cell), "x y yes true");
-    if (binary || *set || !*cell || handful_text_among(cell, strlen(cell), "n no false nan"))
-        return HANDFUL_OK;
-    return handful_fail(err, HANDFUL_ERR_DATA,
-                        "%s, line %zu: \"%.80s\" under %s; write 1 or leave it empty", table->path,
-                        table->body[row].line, cell, handful_table_name(table, column, NULL));
-}
-
 /* Gives the scratch data set a sample for each row, and their labels, checked as any table's. */
 static handful_status read_row_labels(handful_annotations *list,
                                       const handful_matched_table *matched,
@@ -95,7 +83,8 @@ static handful_status read_row_labels(handful_annotations *list,
                                        &column, err));
     if (column == HANDFUL_NONE && table->columns > (size_t)1 + (extra->skip != HANDFUL_NONE) +
                                                        (extra->retract != HANDFUL_NONE) +
-                                                       (extra->who != HANDFUL_NONE))
+                                                       (extra->who != HANDFUL_NONE) +
+                                                       (extra->time != HANDFUL_NONE))
         return handful_table_fail(table, "has no column that is clearly the label",
                                   "choose one with --label-column", pool, err);
     const char **texts = handful_arena_alloc(&pool->arena, table->rows, sizeof *texts);
@@ -121,8 +110,8 @@ static handful_status read_rows(handful_annotations *list, const handful_matched
     HANDFUL_CHECK(read_row_labels(list, matched, extra, err));
     for (size_t row = 0; row < table->rows; row++) {
         bool skip = false, retract = false;
-        HANDFUL_CHECK(read_flag(table, row, extra->skip, &skip, err));
-        HANDFUL_CHECK(read_flag(table, row, extra->retract, &retract, err));
+        HANDFUL_CHECK(handful_sheet_flag(table, row, extra->skip, &skip, err));
+        HANDFUL_CHECK(handful_sheet_flag(table, row, extra->retract, &retract, err));
         handful_annotation item = {{matched->sample_of[row]},
                                    handful_table_cell(table, row, extra->who),
                                    handful_table_cell(table, row, extra->time)};
@@ -146,8 +135,10 @@ static size_t column_named(const handful_table *table, const char *name)
 
 static extra_columns extra_columns_of(const handful_table *table)
 {
-    return (extra_columns){column_named(table, "annotator"), column_named(table, "updated_at"),
-                           column_named(table, "skip"), column_named(table, "retract")};
+    const size_t time =
+        HANDFUL_MIN(column_named(table, "updated_at"), column_named(table, "updated at"));
+    return (extra_columns){column_named(table, "annotator"), time, column_named(table, "skip"),
+                           column_named(table, "retract")};
 }
 
 handful_status handful_annotations_from_table(handful_annotations *list, handful_error *err)
@@ -169,7 +160,7 @@ handful_status handful_annotations_from_table(handful_annotations *list, handful
     if (column_named(table, "annotation_id") != HANDFUL_NONE ||
         column_named(table, "handful_id") != HANDFUL_NONE) {
         status = read_label_studio(list, table, err);
-    } else if ((extra.who & extra.skip & extra.retract) == HANDFUL_NONE) {
+    } else if ((extra.who & extra.time & extra.skip & extra.retract) == HANDFUL_NONE) {
         handful_table_free(&matched.table);
         status = read_as_labels(list, err);
     } else {
