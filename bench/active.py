@@ -156,7 +156,7 @@ def measure_speed(args: argparse.Namespace, folder: Path) -> None:
 def measure_networks(args: argparse.Namespace, _: Path) -> None:
     words = [args.train, "--test", args.test, "--methods", args.methods, "--recipe", "das"]
     words += ["--net", args.net, *(["--weights", args.weights] if args.weights != "none" else [])]
-    words += ["--rate", args.rate] if args.rate else []
+    words += ["--epochs", args.epochs, "--net-size", args.net_size, "--rate", args.rate]
     plan = ["--rounds", args.rounds, "-n", args.count, "--runs", args.runs]
     result = ask(args, "simulate", *words, *plan)
     curves, methods = curves_of(result), result["methods"]
@@ -200,7 +200,9 @@ def main() -> None:
     part.add_argument("--methods", default="das,kcenter")
     part.add_argument("--net", default="resnet18")
     part.add_argument("--weights", default="imagenet", help="or a file, or none")
-    part.add_argument("--rate", type=float, help="in place of the paper's 1e-4")
+    part.add_argument("--rate", type=float, default=1e-4)
+    part.add_argument("--epochs", type=int, default=10, help="a round")
+    part.add_argument("--net-size", type=int, default=32)
     part.add_argument("--rounds", type=int, default=20)
     part.add_argument("-n", "--count", type=int, default=500)
     part.add_argument("--runs", type=int, default=2)

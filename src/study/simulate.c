@@ -223,7 +223,7 @@ static handful_status play(study *s, const handful_strategy *strategy, size_t ru
     handful_arena arena = {0};
     player p = {{strategy, &s->stock, strategy->info.timed ? options->time_limit : 0,
                  .classifier = {s->own, &s->setting.regimen, s->key}},
-                {s->context->threads, s->context->seed + run, watch, s},
+                handful_context_within(s->context, s->context->seed + run, watch, s),
                 record,
                 .answered = handful_arena_alloc(&arena, s->stock.samples, sizeof(int32_t)),
                 .guesses = handful_arena_alloc(&arena, s->split.test.count, sizeof(int32_t))};
