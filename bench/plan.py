@@ -100,11 +100,6 @@ def write_pool(args: argparse.Namespace, pool: Pool, train: Path, test: Path) ->
     np.savez(train, x=x, y=y)
 
 
-def planned_size(plan: dict[str, Any], target: float) -> int:
-    """The pilots are the same for any target, so one plan's curve answers for all."""
-    return next(p["size"] for p in plan["curve"] if p["relative_accuracy"][0] >= target)
-
-
 def smallest_meeting(truth: dict[int, float], target: float) -> float:
     """Where the measured curve first meets the target, on a line between its sizes."""
     sizes = sorted(truth)
@@ -123,11 +118,14 @@ def measure_pool(args: argparse.Namespace, name: str, pool: Pool) -> list[tuple[
     train, test = args.work / f"{name}.npz", args.work / f"{name}-test.npz"
     if not train.exists():
         write_pool(args, pool, train, test)
-    plan = ask(args, f"{name}-plan", "plan", train, "--target", TARGETS[-1], "--net", "linear")
-    sizes = [planned_size(plan, target) for target in TARGETS]
-    assert sizes[-1] == plan["size"]
+    plans = [
+        ask(args, f"{name}-plan-{target}", "plan", train, "--target", target, "--net", "linear")
+        for target in TARGETS
+    ]
+    # Only the first had no pilots from the history, so its time is the one that counts.
+    plan, sizes = plans[0], [each["size"] for each in plans]
     classes = plan["data"]["classes"]
-    steps = range(math.ceil(2 * math.log2(sizes[-1] / classes)))
+    steps = range(math.ceil(2 * math.log2(max(sizes) / classes)))
     keep = {round(classes * 2 ** (step / 2)) for step in steps} | set(sizes)
     # compare makes the subsets that select would, and fits the inspection only once.
     options = ["--keep", ",".join(map(str, keep)), "--for", plan["for"], "--runs", "1"]

@@ -71,15 +71,19 @@ handful_status read_plan(const cli_arguments *arguments, handful_plan_options *o
 }
 
 /* `names` has a space before and after each. */
+static bool is_named(const char *names, size_t row)
+{
+    char word[48];
+    snprintf(word, sizeof word, " %s ", cli_options[row].name);
+    return strstr(names, word) != NULL;
+}
+
 static handful_status refuse(const cli_arguments *arguments, const char *names, const char *why,
                              handful_error *err)
 {
-    for (size_t row = 0; cli_options[row].name; row++) {
-        char word[48];
-        snprintf(word, sizeof word, " %s ", cli_options[row].name);
-        if (arguments->given[row] && strstr(names, word))
+    for (size_t row = 0; cli_options[row].name; row++)
+        if (arguments->given[row] && is_named(names, row))
             return usage_error(err, "--%s %s", cli_options[row].name, why);
-    }
     return HANDFUL_OK;
 }
 
@@ -152,6 +156,8 @@ json_t *json_plan(const handful_planned *plan)
                   json_figure(plan->seconds), "whole_train_seconds",
                   json_figure(plan->whole_seconds), "pilot_seconds", plan->pilot_seconds,
                   "cut_short", plan->cut_short, "pilots", pilots, "curve", curve));
+    json_object_set_new(json, "confirmed",
+                        json_figure(plan->confirmed > 0 ? plan->confirmed : NAN));
     return json;
 }
 
@@ -178,10 +184,11 @@ static void say_more(FILE *stream, const handful_planned *plan)
         say(stream, "%s, %s", goal_of(plan).text,
             plan->outcome == HANDFUL_PLAN_OUT_OF_REACH ? "more labels alone are unlikely to do"
                                                        : "no number of labels can be promised");
-    if (plan->likely)
-        say(stream, "  %zu more are as likely to do as not; under %zu more are unlikely to",
-            beyond(plan, plan->likely), beyond(plan, plan->least));
-    else if (plan->least > plan->samples)
+    if (plan->likely > plan->samples)
+        say(stream, "  %zu more are as likely to do as not", beyond(plan, plan->likely));
+    else if (plan->likely)
+        say(stream, "  These are more likely to do than not");
+    if (plan->least > plan->samples)
         say(stream, "  Under %zu more are unlikely to do", beyond(plan, plan->least));
 }
 
@@ -195,6 +202,10 @@ static void say_keep(FILE *stream, const handful_planned *plan)
     else if (plan->curve_count)
         say(stream, "  The smallest that does is from %zu to %zu, most likely %zu", plan->least,
             plan->size, plan->likely);
+    if (plan->confirmed > 0)
+        say(stream,
+            "  On samples outside it, that very subset reached %.1f%% of the whole set's %s",
+            100 * plan->confirmed, metric_of(plan));
     if (plan->whole_seconds - plan->seconds >= 1)
         say(stream, "  A run takes about %s in place of %s, which saves %s",
             duration(plan->seconds).text, duration(plan->whole_seconds).text,
@@ -217,6 +228,9 @@ void say_plan(FILE *stream, const handful_planned *plan)
             plan->size ? ", so this errs toward more" : "", plan->doubt);
     else if (plan->doubt)
         say(stream, "  By the pilots, %s", plan->doubt);
+    if (plan->unjudged_classes)
+        say(stream, "  Classes that are too small to judge, and so do not count: %zu",
+            plan->unjudged_classes);
     if (plan->cut_short)
         say(stream, "  --time cut the pilots short; a longer one reuses them");
     if (strcmp(plan->setup.regimen, "linear") == 0)
@@ -247,7 +261,22 @@ static void print_curve(FILE *stream, const handful_planned *plan)
     }
 }
 
-static void suggest(FILE *stream, const handful_planned *plan)
+static void suggest_select(FILE *stream, const cli_arguments *arguments,
+                           const handful_planned *plan)
+{
+    /* With another of any of these, `select` would write another subset. */
+    char same[96] = "";
+    size_t used = 0;
+    for (size_t row = 0; cli_options[row].name; row++)
+        if (arguments->given[row] && is_named(" balance no-compress et k p seed ", row))
+            used += (size_t)snprintf(same + used, sizeof same - used, "%s --%s",
+                                     used ? "" : ", and the same", cli_options[row].name);
+    say(stream, "Next: `handful select` with --keep %zu%s%s%s%s%s writes the subset for %s",
+        plan->size, plan->method ? " --method " : "", plan->method ? plan->method : "",
+        plan->aim ? " --for " : "", plan->aim ? aims[plan->aim] : "", same, plan->setup.net);
+}
+
+static void suggest(FILE *stream, const cli_arguments *arguments, const handful_planned *plan)
 {
     if (plan->size > plan->samples)
         say(stream, "Next: `handful next` chooses which samples to label");
@@ -255,10 +284,10 @@ static void suggest(FILE *stream, const handful_planned *plan)
         say(stream, "Next: try another --net or --model, or a lower --accuracy");
     else if (plan->size == plan->samples)
         say(stream, "Next: train %s on the whole set, or try a lower goal", plan->setup.net);
+    else if (arguments->train.classes)
+        say(stream, "Next: plan without --classes, since `handful select` takes them all");
     else
-        say(stream, "Next: `handful select` with --keep %zu%s%s%s%s writes the subset for %s",
-            plan->size, plan->method ? " --method " : "", plan->method ? plan->method : "",
-            plan->aim ? " --for " : "", plan->aim ? aims[plan->aim] : "", plan->setup.net);
+        suggest_select(stream, arguments, plan);
 }
 
 static void summarise(const cli_arguments *arguments, const handful_data *data,
@@ -279,6 +308,8 @@ static void summarise(const cli_arguments *arguments, const handful_data *data,
     else
         say(summary.stream, "The history has %zu imported runs of %s on this data",
             plan->pilot_count, plan->setup.net);
+    if (plan->unfinished_runs)
+        say(summary.stream, "Runs without an accuracy were left out: %zu", plan->unfinished_runs);
     if (plan->setup.parted_copies)
         say(summary.stream,
             "%zu held-out samples have a near-copy in training, so the pilots may "
@@ -289,7 +320,7 @@ static void summarise(const cli_arguments *arguments, const handful_data *data,
         say_plan(stdout, plan);
         fflush(stdout);
     }
-    suggest(summary.stream, plan);
+    suggest(summary.stream, arguments, plan);
 }
 
 handful_status run_plan(const cli_arguments *arguments, json_t *json, handful_error *err)

@@ -21,11 +21,14 @@ static void summarise_classes(cli_summary summary, const handful_data_info *info
                               const handful_selection *selection)
 {
     json_t *classes = json_array();
-    size_t fewest = selection->count, most = 0;
+    size_t fewest = selection->count, most = 0, lost = 0;
+    const char *first_lost = NULL;
     for (size_t c = 0; c < info->classes; c++) {
         const size_t kept = selection->class_counts[c];
         fewest = info->class_sizes[c] > 0 && kept < fewest ? kept : fewest;
         most = kept > most ? kept : most;
+        if (info->class_sizes[c] > 0 && kept == 0 && !lost++)
+            first_lost = info->class_names[c];
         json_array_append_new(
             classes, json_pack("{so so so}", "name", json_text(info->class_names[c]), "samples",
                                json_count(info->class_sizes[c]), "kept", json_count(kept)));
@@ -41,6 +44,8 @@ static void summarise_classes(cli_summary summary, const handful_data_info *info
         selection->candidates, 100.0 * (double)selection->count / (double)selection->candidates,
         selection->method, shares,
         duration(selection->head_seconds + selection->method_seconds).text);
+    if (lost > 0)
+        say(summary.stream, "  Classes with none kept: %zu, such as %s", lost, first_lost);
 }
 
 static void summarise_inspection(cli_summary summary, const handful_selection *selection)

@@ -72,6 +72,11 @@ typedef struct handful_planned {
      * answer. For an `accuracy` each may pass `samples`, and is 0 if the curve ends short of it.
      */
     size_t least, likely, size;
+    /**
+     * For `linear`, a small answer is instead the first size from `likely` up whose very subset,
+     * selected with this seed, is seen to meet the target. This is its relative accuracy; else 0.
+     */
+    double confirmed;
     double seconds, whole_seconds; /**< To train on `size` and on `samples`; NaN if unknown. */
 
     /** By size, `samples` among them; for an `accuracy` it goes on to ten times that. */
@@ -79,8 +84,10 @@ typedef struct handful_planned {
     size_t curve_count;          /**< 0 if the pilots give no curve. */
     const handful_pilot *pilots; /**< By size. */
     size_t pilot_count;
-    double pilot_seconds; /**< That this call spent on them. */
-    bool cut_short;       /**< The time limit made them fewer or smaller. */
+    size_t unjudged_classes; /**< That have no held-out sample, and count in no accuracy. */
+    size_t unfinished_runs;  /**< Of the imported file's, those without an accuracy. */
+    double pilot_seconds;    /**< That this call spent on them. */
+    bool cut_short;          /**< The time limit made them fewer or smaller. */
 } handful_planned;
 
 /**

@@ -115,7 +115,7 @@ static handful_status read_share(reader *r, size_t row, size_t column, double *v
     bool bare = false;
     HANDFUL_CHECK(read_figure(r, row, column, value, &bare));
     if (column == ACCURACY && bare && r->percents[column] && *value > 0 && *value < 1)
-        return refuse(r, row, column, "in percent, as others in its column are");
+        return refuse(r, row, column, "in percent, since another in its column is above 1");
     *value /= bare && r->percents[HANDFUL_MIN(column, EARLY)] ? 100 : 1;
     return *value > 1 ? refuse(r, row, column, "at most 100%") : HANDFUL_OK;
 }

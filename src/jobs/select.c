@@ -197,14 +197,15 @@ static handful_status make_plan(select_job *job, const float *own_scores,
     if (!plan)
         return handful_fail_memory(err, "the plan");
     selection->plan = plan;
-    return handful_study_plan(&(handful_plan_task){job->data, &job->plan, job->wanted, own_scores},
-                              job->context, job->arena, plan, err);
+    const handful_plan_task task = {job->data, &job->plan, job->wanted, own_scores,
+                                    job->options->have != NULL};
+    return handful_study_plan(&task, job->context, job->arena, plan, err);
 }
 
 static handful_status follow_plan(select_job *job, const handful_planned *plan, handful_error *err)
 {
-    const size_t size =
-        HANDFUL_MAX(HANDFUL_MAX(plan->size, job->had), job->selector.filled_classes);
+    /* An earlier selection may be worth much less than as many of the method's own. */
+    const size_t size = HANDFUL_MAX(plan->size + job->had, job->selector.filled_classes);
     job->size = HANDFUL_MIN(size, job->selector.candidates.count);
     job->selector.input.parameters.aim = plan->aim;
     return check_indices(job, err);

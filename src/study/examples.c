@@ -109,3 +109,30 @@ handful_matrix handful_fingerprints(const uint8_t *pixels, size_t samples, size_
     }
     return (handful_matrix){values, samples, columns};
 }
+
+size_t handful_count_filled(const handful_examples *examples, handful_arena *arena)
+{
+    const size_t *sizes = handful_count_classes(examples, arena);
+    size_t filled = 0;
+    for (size_t c = 0; sizes && c < examples->classes; c++)
+        filled += sizes[c] > 0;
+    return filled;
+}
+
+double handful_count_judges(const handful_examples *judges, bool balanced, handful_arena *arena)
+{
+    if (judges->count == 0)
+        return 1;
+    const size_t *sizes = handful_count_classes(judges, arena);
+    double *weights =
+        handful_arena_alloc(arena, judges->rows[judges->count - 1] + 1, sizeof *weights);
+    double sum = 0, squares = 0;
+    for (size_t i = 0; sizes && weights && i < judges->count; i++) {
+        const size_t row = judges->rows[i], group = handful_group_of(judges, row);
+        const double weight = balanced ? 1 / (double)sizes[judges->labels[row]] : 1;
+        squares += weight * (2 * weights[group] + weight);
+        weights[group] += weight;
+        sum += weight;
+    }
+    return squares > 0 ? sum * sum / squares : 1;
+}

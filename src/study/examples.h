@@ -38,6 +38,20 @@ handful_status handful_check_still_readable(const handful_data *data,
 /* The size of each class; NULL if there is no memory. Here and below, `rows` is ascending. */
 size_t *handful_count_classes(const handful_examples *examples, handful_arena *arena);
 
+/* The classes that have a sample. This and the next set the arena's `failed` without memory. */
+size_t handful_count_filled(const handful_examples *examples, handful_arena *arena);
+
+/* Kish's effective size: a group's samples are right or wrong together, and rare classes weigh. */
+double handful_count_judges(const handful_examples *judges, bool balanced, handful_arena *arena);
+
+/* The lowest row of the group that `row` is in. */
+static inline size_t handful_group_of(const handful_examples *examples, size_t row)
+{
+    while (examples->groups && examples->groups[row] != row)
+        row = examples->groups[row];
+    return row;
+}
+
 #define HANDFUL_A_FIFTH ((handful_budget){.share = 0.2})
 #define HANDFUL_MOST_EXCESS 3 /* times what was asked is held out, unless no group is so small */
 

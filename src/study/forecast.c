@@ -122,10 +122,16 @@ static handful_plan_point point_at(const forecaster *f, size_t size)
 {
     const size_t largest = f->readings.pilots[f->readings.count - 1].size;
     handful_plan_point point = {size, .seconds = seconds_for(f, size), size > largest};
-    if (f->set->spanning && size <= largest)
+    if (f->set->spanning && size <= largest) {
         handful_smooth_at(&f->readings, f->whole, &point);
-    else
-        handful_power_law_at(&f->law, f->plan->samples, &point);
+        return point;
+    }
+    handful_power_law_at(&f->law, f->plan->samples, &point);
+    /* The law gives the shape. The level was measured, and subsets that beat it would lift it. */
+    handful_band *band = &point.accuracy;
+    const double shift = f->set->spanning ? point.relative.middle * f->whole - band->middle : 0;
+    *band = (handful_band){fmax(band->low + shift, 0), fmin(band->middle + shift, 1),
+                           fmin(band->high + shift, 1)};
     return point;
 }
 

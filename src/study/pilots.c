@@ -44,36 +44,6 @@ typedef struct {
     bool late;               /* the time limit has stopped them */
 } flight;
 
-static size_t count_filled(const handful_examples *examples, handful_arena *arena)
-{
-    const size_t *sizes = handful_count_classes(examples, arena);
-    size_t filled = 0;
-    for (size_t c = 0; sizes && c < examples->classes; c++)
-        filled += sizes[c] > 0;
-    return filled;
-}
-
-/* Kish's effective size: a group's samples are right or wrong together, and rare classes weigh. */
-static double count_judges(const handful_split *split, handful_arena *arena)
-{
-    const handful_examples *test = &split->test;
-    const size_t *sizes = handful_count_classes(test, arena);
-    double *weights =
-        handful_arena_alloc(arena, handful_data_describe(split->data)->samples, sizeof *weights);
-    double sum = 0, squares = 0;
-    for (size_t i = 0; sizes && weights && i < test->count; i++) {
-        const size_t row = test->rows[i];
-        size_t group = row;
-        while (test->groups && test->groups[group] != group)
-            group = test->groups[group];
-        const double weight = split->setup->balanced ? 1 / (double)sizes[test->labels[row]] : 1;
-        squares += weight * (2 * weights[group] + weight);
-        weights[group] += weight;
-        sum += weight;
-    }
-    return squares > 0 ? sum * sum / squares : 1;
-}
-
 static bool is_late(flight *f)
 {
     const double limit = f->brief->options->seconds;
@@ -134,21 +104,27 @@ done:
     return status == HANDFUL_ERR_INTERRUPTED && f->late ? HANDFUL_OK : status;
 }
 
-/* Embedding and inspecting are the selection's cost, not the pilots': the clock stops for them. */
-static handful_status prepare_fold(flight *f, handful_error *err)
+handful_status handful_pilots_prepare(const handful_pilot_brief *brief,
+                                      const handful_examples *pool, handful_arena *arena,
+                                      handful_selector *selector, handful_error *err)
 {
-    const handful_pilot_brief *brief = f->brief;
-    handful_split *split = f->split;
-    const double started = handful_seconds();
+    handful_split *split = &brief->trainer->split;
     handful_selector_needs needs = {.own_scores = brief->own_scores};
     handful_selector_need(&needs, brief->method, split->data);
     if (needs.features || (needs.scores && !needs.own_scores))
         HANDFUL_CHECK(handful_split_embed(split, err));
-    handful_arena_release(&f->fold_arena);
-    HANDFUL_CHECK(handful_selector_open(&split->candidates, &split->validation, &brief->settings,
-                                        &f->fold_arena, &f->selector, err));
     HANDFUL_CHECK(
-        handful_selector_score(&f->selector, &needs, split->context, &f->fold_arena, err));
+        handful_selector_open(pool, &split->validation, &brief->settings, arena, selector, err));
+    return handful_selector_score(selector, &needs, split->context, arena, err);
+}
+
+/* Embedding and inspecting are the selection's cost, not the pilots': the clock stops for them. */
+static handful_status prepare_fold(flight *f, handful_error *err)
+{
+    const double started = handful_seconds();
+    handful_arena_release(&f->fold_arena);
+    HANDFUL_CHECK(
+        handful_pilots_prepare(f->brief, &f->split->candidates, &f->fold_arena, &f->selector, err));
     f->started += handful_seconds() - started;
     return HANDFUL_OK;
 }
@@ -240,7 +216,8 @@ static handful_status fly_linear(flight *f, handful_error *err)
         if (f->late)
             break;
         if (f->fold > 0)
-            f->set->judges += count_judges(f->split, &f->fold_arena);
+            f->set->judges +=
+                handful_count_judges(&f->split->test, f->split->setup->balanced, &f->fold_arena);
         HANDFUL_CHECK(fly_fold(f, folds, err));
         more = ++f->fold < folds;
         if (more)
@@ -253,10 +230,12 @@ handful_status handful_pilots_run(const handful_pilot_brief *brief, handful_pilo
                                   handful_planned *plan, handful_error *err)
 {
     handful_split *split = &brief->trainer->split;
-    *set = (handful_pilot_set){handful_arena_alloc(split->arena, MOST_PILOTS, sizeof *set->pilots),
-                               .classes = count_filled(&split->candidates, split->scratch),
-                               count_judges(split, split->scratch),
-                               !brief->trainer->regimen.net->body};
+    *set = (handful_pilot_set){
+        handful_arena_alloc(split->arena, MOST_PILOTS, sizeof *set->pilots),
+        .classes = handful_count_filled(&split->candidates, split->scratch),
+        handful_count_judges(&split->test, split->setup->balanced, split->scratch),
+        !brief->trainer->regimen.net->body};
+    plan->unjudged_classes = set->classes - handful_count_filled(&split->test, split->scratch);
     if (!set->pilots || split->scratch->failed)
         return handful_fail_memory(err, "the pilots");
     if (set->classes < 2)

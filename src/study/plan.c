@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "base/fail.h"
+#include "study/confirm.h"
 #include "study/imports.h"
-#include "study/pilots.h"
 #include "study/scores.h"
 
 #define IMPORTED_JUDGES_SHARE 0.2 /* of the set: another trainer's test set is taken to be this */
@@ -45,6 +45,8 @@ static handful_status gather_imports(const handful_plan_task *task, handful_aren
     HANDFUL_CHECK(
         handful_import_runs(task->data, task->options->import, arena, &plan->setup, &imports, err));
     plan->samples = plan->setup.candidates;
+    for (size_t i = 0; i < imports.file.count; i++)
+        plan->unfinished_runs += isnan(imports.file.runs[i].accuracy) != 0;
     *set = (handful_pilot_set){handful_arena_alloc(arena, imports.count, sizeof *set->pilots), 0,
                                plan->setup.classes, IMPORTED_JUDGES_SHARE * (double)plan->samples};
     if (!set->pilots)
@@ -94,7 +96,12 @@ handful_status handful_study_plan(const handful_plan_task *task, const handful_c
     HANDFUL_TRY(handful_plan_check(options, &brief.method, err));
     HANDFUL_TRY(options->import ? gather_imports(task, arena, plan, &set, err)
                                 : gather_pilots(&brief, plan, &set, err));
-    status = handful_forecast(&set, arena, plan, err);
+    HANDFUL_TRY(handful_forecast(&set, arena, plan, err));
+    /* Confirming takes fewer selections than the pilots did. */
+    const bool has_time = options->seconds == 0 || 2 * plan->pilot_seconds < options->seconds;
+    if (set.spanning && plan->target > 0 && plan->outcome == HANDFUL_PLAN_FOUND && has_time &&
+        !task->adds)
+        status = handful_confirm(&brief, plan, err);
 done:
     handful_trainer_close(&trainer);
     handful_arena_release(&scratch);

@@ -32,18 +32,14 @@ handful_status handful_selector_open(const handful_examples *candidates,
         if (parameters.balance == HANDFUL_BALANCE_PROTECT)
             parameters.balance = HANDFUL_BALANCE_EQUAL;
     }
-    const size_t *sizes = handful_count_classes(candidates, arena);
+    selector->filled_classes = handful_count_filled(candidates, arena);
     selector->input =
         (handful_method_input){.rows = candidates->count,
                                .labels = handful_gather(candidates->labels, sizeof(int32_t),
                                                         candidates->rows, candidates->count, arena),
                                .classes = candidates->classes,
                                .parameters = parameters};
-    if (!sizes || arena->failed)
-        return handful_fail_memory(err, "the labels");
-    for (size_t c = 0; c < candidates->classes; c++)
-        selector->filled_classes += sizes[c] > 0;
-    return HANDFUL_OK;
+    return arena->failed ? handful_fail_memory(err, "the labels") : HANDFUL_OK;
 }
 
 handful_status handful_selector_size(const handful_selector *selector, handful_budget budget,

@@ -61,6 +61,13 @@ static double scatter_near(const handful_readings *r, double size)
     return squares / freedom;
 }
 
+/* It is the share of the judges on which the two part. */
+double handful_gap_variance(double accuracy, double whole, double share, double judges)
+{
+    const double parted = fabs(whole - accuracy) + 2 * GAINS * (1 - whole) * (1 - share);
+    return (parted + 1 / judges) / judges;
+}
+
 void handful_smooth_at(const handful_readings *r, double whole, handful_plan_point *point)
 {
     const handful_pilot *last = &r->pilots[r->count - 1];
@@ -71,10 +78,8 @@ void handful_smooth_at(const handful_readings *r, double whole, handful_plan_poi
     const double span = handful_unstretch(r, exp(fit.height - spread)) -
                         handful_unstretch(r, exp(fit.height + spread));
     const double scatter = span * span / 4;
-    /* The variance of a difference in accuracy is the share of judges on which the two part. */
-    const double parted = fabs(last->accuracy - accuracy) +
-                          2 * GAINS * (1 - last->accuracy) * (1 - size / (double)last->size);
-    const double judged = (parted + 1 / r->judges) / r->judges;
+    const double judged =
+        handful_gap_variance(accuracy, last->accuracy, size / (double)last->size, r->judges);
     /* One more subset scatters as the pilots did, less what came from each fold's few judges. */
     const double own = fmax(scatter - r->folds * judged, LEAST_OWN * scatter) + fit.noise * scatter;
     point->accuracy = handful_band_around(

@@ -13,4 +13,8 @@
  */
 void handful_smooth_at(const handful_readings *readings, double whole, handful_plan_point *point);
 
+/* The variance, from its judges alone, of the gap between the whole set's accuracy and a share's.
+ */
+double handful_gap_variance(double accuracy, double whole, double share, double judges);
+
 #endif

@@ -113,8 +113,8 @@ static handful_status open_test_source(handful_split *s, const int32_t *train_nu
     return open_source(s, s->test_data, numbers, &s->other, err);
 }
 
-static handful_status list_examples(const handful_split *s, const handful_split_source *source,
-                                    handful_examples *examples, handful_error *err)
+handful_status handful_split_list(const handful_split *s, const handful_split_source *source,
+                                  handful_examples *examples, handful_error *err)
 {
     const size_t samples = handful_data_describe(source->data)->samples;
     size_t *rows = handful_arena_alloc(s->scratch, samples, sizeof *rows);
@@ -163,11 +163,11 @@ static handful_status hold_out_validation(handful_split *s, const handful_matrix
 static handful_status part_samples(handful_split *s, const handful_matrix *content,
                                    const size_t *groups, handful_error *err)
 {
-    HANDFUL_CHECK(list_examples(s, &s->own, &s->candidates, err));
+    HANDFUL_CHECK(handful_split_list(s, &s->own, &s->candidates, err));
     if (groups)
         s->candidates.groups = groups;
     if (s->test_data)
-        HANDFUL_CHECK(list_examples(s, &s->other, &s->test, err));
+        HANDFUL_CHECK(handful_split_list(s, &s->other, &s->test, err));
     else if (!s->untested)
         HANDFUL_CHECK(handful_hold_out(&s->candidates, content, HANDFUL_A_FIFTH, "testing",
                                        s->context->seed, s->scratch, &s->test, err));
@@ -280,7 +280,7 @@ static handful_status part_around_copies(handful_split *s, handful_error *err)
                                  pixels, side};
     if (!s->bursts.content.values)
         return handful_fail_memory(err, "finding copies");
-    HANDFUL_CHECK(list_examples(s, &s->own, &s->candidates, err));
+    HANDFUL_CHECK(handful_split_list(s, &s->own, &s->candidates, err));
     HANDFUL_CHECK(handful_bursts_find(&s->bursts, &s->candidates, s->context, s->scratch, err));
     return handful_split_part(s, err);
 }
@@ -295,7 +295,7 @@ handful_status handful_split_next_fold(handful_split *s, bool *moved, handful_er
     *moved = status == HANDFUL_OK;
     if (!*moved)
         return status == HANDFUL_ERR_DATA ? HANDFUL_OK : status;
-    HANDFUL_CHECK(list_examples(s, &s->own, &all, err));
+    HANDFUL_CHECK(handful_split_list(s, &s->own, &all, err));
     size_t *rows = handful_arena_alloc(s->scratch, all.count, sizeof *rows), count = 0;
     if (!rows)
         return handful_fail_memory(err, "the held-out samples");

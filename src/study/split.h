@@ -47,6 +47,10 @@ handful_status handful_split_plan(handful_split *split, handful_error *err);
 /* Loads what the network trains on, and parts again: no unreadable sample, near-copies together. */
 handful_status handful_split_load(handful_split *split, handful_error *err);
 
+/* All the samples of `own` or `other` that are in use, in the data's own groups. */
+handful_status handful_split_list(const handful_split *split, const handful_split_source *source,
+                                  handful_examples *examples, handful_error *err);
+
 /* Parts a loaded split again, after a change to `untested`. */
 handful_status handful_split_part(handful_split *split, handful_error *err);
 

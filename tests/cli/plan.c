@@ -47,7 +47,8 @@ TEST(a_linear_plan_names_its_network_and_select_follows_it)
     assert_json_int(json, "plan.whole_size", 450 - size);
     assert_json_int(json, "size", count_at(json, "plan.size"));
     json = program_json("select " DATA " --target 50% --have kept.csv");
-    assert_json_int(json, "size", size);
+    assert_json_int(json, "size", size + count_at(json, "plan.size"));
+    assert_true(json_is_null(json_at(json, "plan.confirmed")));
 }
 
 TEST(an_accuracy_is_planned_on_random_subsets)
@@ -213,6 +214,42 @@ TEST(questions_that_make_no_sense_are_bad_usage)
         assert_program_fails(cases[i][0], 2, cases[i][1]);
 }
 
+TEST(a_small_answer_is_the_subset_that_was_tested)
+{
+    make_features(999); /* nearly the same rows, but not the training data */
+    assert_int_equal(rename("x.npy", "tx.npy") | rename("y.npy", "ty.npy"), 0);
+    make_features(1000);
+    const char *const ways[] = {"--method auto --for finetune", "--method random --seed 3"};
+    for (size_t i = 0; i < 2; i++) {
+        json_t *json = program_json(text("plan " DATA " --target 90%% %s", ways[i]));
+        const double confirmed = real_at(json, "confirmed");
+        const size_t size = count_at(json, "size");
+        assert_true(confirmed > 0.9);
+        assert_uint_in_range(size, count_at(json, "likely_size"), 100);
+        program_run(text("select " DATA " --keep %zu %s -o keep.csv", size, ways[i]));
+        const char *train = "train " DATA " --test tx.npy --test-labels ty.npy";
+        const double whole = real_at(program_json(train), "test_accuracy");
+        const double own =
+            real_at(program_json(text("%s --subset keep.csv", train)), "test_accuracy");
+        assert_float_equal(own / whole, confirmed, 0.015);
+    }
+    assert_holds(program_run("plan " DATA " --target 93% --balance equal --seed 1").err,
+                 "--for finetune, and the same --balance --seed writes");
+}
+
+TEST(a_plan_names_what_it_cannot_judge)
+{
+    make_features(300);
+    const char *labels = "id,label\n0,rare\n";
+    for (size_t row = 1; row < 300; row++)
+        labels = text("%s%zu,%zu\n", labels, row, row % 3);
+    write_text("l.csv", labels);
+    assert_holds(program_run("plan x.npy --labels l.csv --target 90%").out, "do not count: 1");
+    write_text("out.csv", "id\n0\n");
+    assert_holds(program_run("select x.npy --labels l.csv --keep 9 --exclude out.csv").err,
+                 "Classes with none kept: 1, such as rare");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -225,6 +262,8 @@ int main(void)
         scratch_test(imported_runs_give_verdicts_and_curves),
         scratch_test(a_faulty_import_names_its_line_and_adds_nothing),
         scratch_test(questions_that_make_no_sense_are_bad_usage),
+        scratch_test(a_small_answer_is_the_subset_that_was_tested),
+        scratch_test(a_plan_names_what_it_cannot_judge),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

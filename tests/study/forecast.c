@@ -171,6 +171,19 @@ TEST(spanning_pilots_are_followed_closely_whatever_their_folds)
     assert_true(accuracy_of(&l, plan.size * 5 / 6) / whole < 0.95);
 }
 
+/* With noisy labels, a cleaned subset does better than all of the data. */
+TEST(subsets_that_beat_the_whole_set_do_not_lift_its_accuracy)
+{
+    handful_pilot pilots[9];
+    for (size_t i = 0; i < 9; i++)
+        pilots[i] = (handful_pilot){(size_t)40000 >> i, i == 0 ? 0.57 : 0.64 - 0.004 * (double)i};
+    const handful_planned plan = forecast((handful_pilot_set){pilots, 9, 10, 10000, true}, 0.95, 0);
+    const handful_band whole = point_from(&plan, SAMPLES)->accuracy;
+    assert_float_equal(whole.middle, 0.57, 0.01);
+    for (const handful_plan_point *p = plan.curve; p < plan.curve + plan.curve_count; p++)
+        assert_float_equal(p->accuracy.middle / whole.middle, p->relative.middle, 1e-3);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -180,6 +193,7 @@ int main(void)
         cmocka_unit_test(pilots_that_cannot_tell_keep_everything),
         cmocka_unit_test(a_curve_that_has_barely_begun_is_not_trusted),
         cmocka_unit_test(spanning_pilots_are_followed_closely_whatever_their_folds),
+        cmocka_unit_test(subsets_that_beat_the_whole_set_do_not_lift_its_accuracy),
     };
     return cmocka_run_group_tests(tests, NULL, release);
 }
