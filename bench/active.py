@@ -26,6 +26,7 @@ IMBALANCE = 20
 # BAIT's mean accuracy less random's, over each third of the rounds (dal-toolbox).
 BAIT_MARGINS = {"cifar10": [8.3, 3.7, 2.3], "cifar100": [5.3, 3.8, 2.4]}
 PEERED = ["random", "margin", "entropy", "badge", "kcenter"]
+MOST_PEER_GRADIENTS = 5e8  # values; its badge holds several copies of them all
 
 
 def print_row(*cells: object) -> None:
@@ -104,6 +105,7 @@ def time_peer(method: str, x: np.ndarray, y: np.ndarray, count: int) -> float:
     from skactiveml import pool
     from skactiveml.classifier import SklearnClassifier
     from sklearn.linear_model import LogisticRegression
+    from threadpoolctl import threadpool_limits
 
     common = {"missing_label": -1, "random_state": 0}
     strategy = {
@@ -115,9 +117,13 @@ def time_peer(method: str, x: np.ndarray, y: np.ndarray, count: int) -> float:
     }[method]
     head = SklearnClassifier(LogisticRegression(), classes=np.unique(y[y >= 0]), **common)
     needs = {} if method in ("random", "kcenter") else {"clf": head}
-    start = time.perf_counter()
-    strategy.query(x, y, batch_size=count, **needs)
-    return time.perf_counter() - start
+    times = []
+    for threads in (1, None):  # small fits are often faster on one
+        with threadpool_limits(threads):
+            start = time.perf_counter()
+            strategy.query(x, y, batch_size=count, **needs)
+            times.append(time.perf_counter() - start)
+    return min(times)
 
 
 def measure_speed(args: argparse.Namespace, folder: Path) -> None:
@@ -137,7 +143,8 @@ def measure_speed(args: argparse.Namespace, folder: Path) -> None:
     for method in ["auto", *PEERED, "herding", "bait", "das"]:
         result, labels = fastest(method, args.labelled, args.count)
         times = [f"{result[key]:.3f} s" for key in ("fit_seconds", "choose_seconds", "seconds")]
-        if method not in PEERED:
+        too_large = method == "badge" and x.size * (y.max() + 1) > MOST_PEER_GRADIENTS
+        if method not in PEERED or too_large:
             print_row(method, *times, "", "")
             continue
         # Like for like: the two that consult no classifier fit ours only for the batch's guesses.
@@ -187,7 +194,7 @@ def main() -> None:
     part = parts.add_parser("speed")
     part.set_defaults(measure=measure_speed)
     part.add_argument("features", type=Path)
-    part.add_argument("--set", default="cifar100")
+    part.add_argument("--set", default="cifar10")
     part.add_argument("--rows", type=int, default=50_000)
     part.add_argument("--labelled", type=int, default=1000)
     part.add_argument("-n", "--count", type=int, default=100)

@@ -105,7 +105,8 @@ static handful_status take_turn(handful_loop *loop, handful_turn *turn, bool *pi
                                 handful_error *err)
 {
     const size_t before = turn->known_count;
-    handful_random_draw(&turn->random, loop->open, turn->open_count, turn->open_count);
+    if (!loop->chooser->in_any_order)
+        handful_random_draw(&turn->random, loop->open, turn->open_count, turn->open_count);
     const handful_status status = loop->chooser->run(turn, err);
     handful_arena_release(turn->arena);
     for (size_t i = before; i < turn->known_count; i++)

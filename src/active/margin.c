@@ -13,4 +13,5 @@ static handful_status run(handful_turn *turn, handful_error *err)
 const handful_strategy handful_strategy_margin = {
     {"margin", "the smallest gaps between the two likeliest classes", HANDFUL_ASKS_DOUBT},
     run,
+    .in_any_order = true,
 };

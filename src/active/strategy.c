@@ -63,7 +63,7 @@ handful_status handful_pick_doubtful(handful_turn *turn, double (*doubt)(handful
         return handful_fail_memory(err, "ranking the samples");
     for (size_t i = 0; i < turn->open_count; i++)
         ranking[i] = (handful_ranked){doubt(beliefs[i]), turn->open[i]};
-    handful_sort_ranked(ranking, turn->open_count);
+    handful_sort_first(ranking, turn->open_count, turn->wanted);
     for (size_t i = 0; i < turn->wanted; i++)
         handful_turn_pick(turn, ranking[i].index);
     return HANDFUL_OK;

@@ -11,7 +11,7 @@ typedef struct {
     const handful_classifier *classifier; /* informed, if the strategy asks anything of it */
     size_t *known;                        /* the labelled samples, then the batch so far */
     size_t known_count;
-    const size_t *open; /* the candidates, in random order; none is a copy of another */
+    const size_t *open; /* the candidates, shuffled if need be; none is a copy of another */
     size_t open_count;
     size_t wanted; /* in this turn: from 1 to `open_count` */
     double time_limit;
@@ -30,6 +30,7 @@ typedef struct {
     handful_status (*run)(handful_turn *turn, handful_error *err); /* NULL if this build lacks it */
     size_t most; /* picks in a turn, if it looks only at a sample of the candidates; else 0 */
     bool calibrates;
+    bool in_any_order; /* the candidates need no shuffle, and are read faster without */
 } handful_strategy;
 
 extern const handful_strategy handful_strategy_auto, handful_strategy_das, handful_strategy_kcenter,

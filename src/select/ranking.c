@@ -19,6 +19,23 @@ void handful_sort_ranked(handful_ranked *items, size_t count)
     qsort(items, count, sizeof *items, compare_ranked);
 }
 
+void handful_sort_first(handful_ranked *items, size_t count, size_t wanted)
+{
+    size_t held = 0;
+    bool has_bar = false; /* which is the last of the best so far */
+    for (size_t i = 0; i < count && wanted > 0; i++) {
+        if (has_bar && compare_ranked(&items[i], &items[wanted - 1]) > 0)
+            continue;
+        items[held++] = items[i];
+        if (held == 2 * wanted) {
+            handful_sort_ranked(items, held);
+            held = wanted;
+            has_bar = true;
+        }
+    }
+    handful_sort_ranked(items, held);
+}
+
 handful_status handful_rank_rows(const handful_method_call *call, handful_key_fn key,
                                  handful_ranked **ranking, handful_error *err)
 {

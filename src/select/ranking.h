@@ -13,6 +13,9 @@ typedef struct {
 /* Highest key first; ties go to the lowest index. */
 void handful_sort_ranked(handful_ranked *items, size_t count);
 
+/* Puts the first `wanted` of that order in front, and spoils the rest. Quick if they are few. */
+void handful_sort_first(handful_ranked *items, size_t count, size_t wanted);
+
 /* Called for each row in turn, with one stream of random numbers. */
 typedef double (*handful_key_fn)(const handful_method_call *call, size_t row,
                                  handful_random *random);
