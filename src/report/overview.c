@@ -4,6 +4,7 @@
 
 #include "base/fail.h"
 #include "base/floats.h"
+#include "base/gather.h"
 #include "base/random.h"
 #include "features/embed.h"
 #include "handful/tsne.h"
@@ -124,11 +125,11 @@ handful_status handful_overview_add(handful_page *page, const handful_overview *
     HANDFUL_CHECK(handful_embed_all(&task, page->context, arena, &embedding, err));
     HANDFUL_CHECK(handful_usable_examples(page->data, &embedding, wanted, arena, mapped, err));
 
-    handful_matrix x = {mapped->features.values, mapped->count, mapped->features.columns};
-    if (x.rows < mapped->features.rows)
-        x.values = handful_gather(x.values, x.columns * sizeof(float), mapped->rows, x.rows, arena);
+    handful_matrix x;
+    HANDFUL_CHECK(
+        handful_gather_rows(&mapped->features, mapped->rows, mapped->count, arena, &x, err));
     float *places = handful_arena_alloc(arena, x.rows, 2 * sizeof *places);
-    if (!x.values || !places)
+    if (!places)
         return handful_fail_memory(err, "the map");
     HANDFUL_CHECK(handful_tsne(&x, page->context, places, err));
 

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/fail.h"
+#include "base/gather.h"
 #include "base/random.h"
 #include "geometry/kmeans.h"
 #include "study/examples.h"
@@ -31,15 +32,9 @@ handful_status handful_themes_find(handful_examples *all, const handful_context 
     handful_random random = handful_random_stream(context->seed, "themes", 0);
     handful_random_draw(&random, rows, all->count, count);
 
-    const size_t columns = all->features.columns;
-    const handful_examples sample = {
-        {handful_gather(all->features.values, columns * sizeof(float), rows, count, &scratch),
-         count, columns},
-        clusters,
-        themes,
-        .count = count};
-    HANDFUL_TRY(scratch.failed ? handful_fail_memory(err, "the clusters")
-                               : handful_kmeans(&sample.features, themes, context, clusters, err));
+    handful_examples sample = {.labels = clusters, .classes = themes, .count = count};
+    HANDFUL_TRY(handful_gather_rows(&all->features, rows, count, &scratch, &sample.features, err));
+    HANDFUL_TRY(handful_kmeans(&sample.features, themes, context, clusters, err));
     status = handful_probe(&sample, all, context, &(handful_head_outputs){.guesses = labels}, err);
 done:
     handful_arena_release(&scratch);
