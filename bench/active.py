@@ -96,6 +96,7 @@ def measure_accuracy(args: argparse.Namespace, folder: Path) -> None:
             pool, test = folder / name, args.features / "cifar10_test"
         words = [f"{pool}.npy", "--labels", f"{pool}_y.npy", "--test", f"{test}.npy"]
         words += ["--test-labels", f"{test}_y.npy", "--methods", args.methods]
+        words += ["--time-limit", args.time_limit] if "kcenter-mip" in args.methods else []
         plan = ["--rounds", ROUNDS, "-n", BATCHES[name], "--runs", args.runs]
         print_accuracy(name, ask(args, "simulate", *words, *plan))
 
@@ -190,6 +191,7 @@ def main() -> None:
     part.add_argument("--sets", nargs="+", choices=list(BATCHES), default=list(BATCHES))
     part.add_argument("--methods", default="auto")
     part.add_argument("--runs", type=int, default=10)
+    part.add_argument("--time-limit", type=float, default=1, help="kcenter-mip's, a round")
 
     part = parts.add_parser("speed")
     part.set_defaults(measure=measure_speed)

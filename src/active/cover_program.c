@@ -85,6 +85,9 @@ handful_status handful_cover_solve(const handful_cover_program *program, handful
     HANDFUL_TRY(build(program, &arena, &m, err));
     Highs_setBoolOptionValue(highs, "output_flag", 0);
     Highs_setIntOptionValue(highs, "threads", 1);
+    /* These take time quadratic in the budget's row, and do not look at the clock meanwhile. */
+    Highs_setStringOptionValue(highs, "presolve", "off");
+    Highs_setBoolOptionValue(highs, "mip_detect_symmetry", 0);
     Highs_setDoubleOptionValue(highs, "time_limit", program->seconds);
     if (Highs_passMip(highs, m.columns, m.rows, m.entries, kHighsMatrixFormatColwise,
                       kHighsObjSenseMinimize, 0, m.zeros, m.zeros, m.ones, m.row_lower, m.row_upper,
