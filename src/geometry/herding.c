@@ -10,7 +10,7 @@
 typedef struct {
     size_t point, row;
     bool picked;
-    double affinity; /* its mean similarity to all points */
+    double affinity; /* its weighted mean similarity to all points */
 } entry;
 
 typedef struct {
@@ -18,7 +18,9 @@ typedef struct {
     entry *entries;
     size_t count, stride;
     uint16_t *similarities; /* from each entry to every point */
-    uint32_t *crowding;     /* for each point, the sum of its similarities to the picks */
+    uint16_t *weights;      /* for each point */
+    uint64_t total_weight;
+    uint32_t *crowding; /* for each point, the sum of its similarities to the picks */
     handful_arena arena;
 } herd;
 
@@ -45,6 +47,22 @@ static handful_status list_entries(herd *h, const bool *candidates, const handfu
     return HANDFUL_OK;
 }
 
+/* Sums of 32 bits vectorise well, and hold this many products of 24. */
+static uint64_t weigh(const herd *h, const uint16_t *similarities)
+{
+    enum {
+        BLOCK = 256
+    };
+    uint64_t total = 0;
+    for (size_t first = 0; first < h->points.count; first += BLOCK) {
+        uint32_t sum = 0;
+        for (size_t point = first; point < HANDFUL_MIN(first + BLOCK, h->points.count); point++)
+            sum += (uint32_t)similarities[point] * h->weights[point];
+        total += sum;
+    }
+    return total;
+}
+
 static void measure_batch(const herd *h, size_t first, handful_points *probes)
 {
     const size_t end = HANDFUL_MIN(first + HANDFUL_PROBES, h->count);
@@ -53,25 +71,25 @@ static void measure_batch(const herd *h, size_t first, handful_points *probes)
         handful_probes_add(probes, &h->points, h->entries[i].point);
     HANDFUL_DISPATCH(handful_pairs)
         ->similarities(&h->points, probes, h->similarities + first * h->stride, h->stride);
-    for (size_t i = first; i < end; i++) {
-        uint32_t sum = 0;
-        for (size_t point = 0; point < h->points.count; point++)
-            sum += h->similarities[i * h->stride + point];
-        h->entries[i].affinity = (double)sum / (double)h->points.count;
-    }
+    for (size_t i = first; i < end; i++)
+        h->entries[i].affinity =
+            (double)weigh(h, h->similarities + i * h->stride) / (double)h->total_weight;
 }
 
-static handful_status measure(herd *h, int threads, handful_error *err)
+static handful_status measure(herd *h, const uint8_t *weights, int threads, handful_error *err)
 {
     h->stride = handful_round_up(h->points.count, HANDFUL_PADDING);
     h->similarities = handful_arena_alloc(&h->arena, handful_round_up(h->count, HANDFUL_PROBES),
                                           h->stride * sizeof *h->similarities);
     h->crowding = handful_arena_alloc(&h->arena, h->stride, sizeof *h->crowding);
+    h->weights = handful_arena_alloc(&h->arena, h->stride, sizeof *h->weights);
     handful_points *probes = handful_arena_alloc(&h->arena, threads, sizeof *probes);
     for (int i = 0; probes && i < threads; i++)
         probes[i] = handful_probes_create(&h->points, &h->arena);
     if (!probes || h->arena.failed)
         return handful_fail_memory(err, "matching the samples");
+    for (size_t point = 0; point < h->points.count; point++)
+        h->total_weight += h->weights[point] = weights[h->points.copies.first[point]];
 #pragma omp parallel for num_threads(threads) schedule(dynamic)
     for (size_t first = 0; first < h->count; first += HANDFUL_PROBES)
         measure_batch(h, first, &probes[omp_get_thread_num()]);
@@ -114,15 +132,15 @@ static void grow(const herd *h, handful_picks *picks)
     }
 }
 
-handful_status handful_kernel_herding(const handful_matrix *x, const bool *candidates,
-                                      const handful_context *context, handful_picks *picks,
-                                      handful_error *err)
+handful_status handful_kernel_herding(const handful_matrix *x, const uint8_t *weights,
+                                      const bool *candidates, const handful_context *context,
+                                      handful_picks *picks, handful_error *err)
 {
     handful_status status;
     herd h = {0};
     HANDFUL_TRY(handful_points_pack(x, context, &h.arena, &h.points, err));
     HANDFUL_TRY(list_entries(&h, candidates, picks, err));
-    HANDFUL_TRY(measure(&h, handful_threads(context), err));
+    HANDFUL_TRY(measure(&h, weights, handful_threads(context), err));
     grow(&h, picks);
 done:
     handful_arena_release(&h.arena);

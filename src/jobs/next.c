@@ -3,13 +3,11 @@
 #include "active/loop.h"
 #include "base/context.h"
 #include "base/fail.h"
-#include "data/annotations/sheets.h"
 #include "data/annotations/tasks.h"
 #include "data/batch.h"
 #include "data/export.h"
 #include "data/paths.h"
 #include "handful/select.h"
-#include "jobs/answers.h"
 #include "jobs/job.h"
 #include "jobs/picks.h"
 
@@ -72,19 +70,6 @@ static handful_status write_batch(const handful_data *data, const handful_answer
     return status;
 }
 
-static handful_status find_answers(const handful_data *data, const handful_next_options *options,
-                                   handful_arena *arena, handful_answers *answers,
-                                   handful_error *err)
-{
-    *answers = options->answers ? *options->answers : handful_data_answers(data);
-    if (options->answers)
-        return handful_answers_check(data, answers, err);
-    bool *skipped = NULL;
-    const handful_status status = handful_sheet_skips(data, arena, &skipped, err);
-    answers->skipped = skipped;
-    return status;
-}
-
 static handful_status choose(const handful_data *data, const handful_next_options *options,
                              const handful_answers *answers, const handful_context *context,
                              next_result *result, handful_error *err)
@@ -111,15 +96,13 @@ handful_status handful_next(const handful_data *data, const handful_next_options
                             const handful_context *context, handful_next_batch **batch,
                             handful_error *err)
 {
-    handful_answers answers;
+    const handful_answers answers =
+        options->answers ? *options->answers : handful_data_answers(data);
     handful_status status;
-    handful_arena arena = {0};
     handful_output output = {0};
     next_result *result = calloc(1, sizeof *result);
     HANDFUL_TRY(result ? check_outputs(data, options, err)
                        : handful_fail_memory(err, "the result"));
-    HANDFUL_TRY(find_answers(data, options, &arena, &answers, err));
-    HANDFUL_TRY(handful_sheet_check_spent(data, &answers, options->output, err));
     HANDFUL_TRY(choose(data, options, &answers, context, result, err));
     const handful_questions *questions = result->questions;
     HANDFUL_TRY(handful_job_open_output(options->output, &output, err));
@@ -131,7 +114,6 @@ handful_status handful_next(const handful_data *data, const handful_next_options
                                 options->copy, context, err);
 done:
     status = handful_output_close(&output, status, err);
-    handful_arena_release(&arena);
     *batch = status == HANDFUL_OK ? &result->batch : NULL;
     if (status != HANDFUL_OK)
         handful_next_free((handful_next_batch *)result);

@@ -2,22 +2,9 @@
  * The default. In each class: one of each set of near-copies, without doubtful labels and without
  * the hardest, picked to match the class's distribution. docs/auto.md has the reasons.
  */
-#include <math.h>
-
 #include "base/context.h"
 #include "base/fail.h"
-#include "select/match.h"
-#include "select/members.h"
-#include "select/ranking.h"
-
-#define PROXY_VOTE 0.75 /* its weight in a row's ease */
-
-#define USUAL_ERROR 0.1 /* where the user's scores leave it unknown */
-#define SCRATCH_ODDS                                                                               \
-    4                 /* of an error from scratch, over those of a head on pre-trained features    \
-                       */
-#define CUT_POWER 0.6 /* below 1, since a sample that is only just learnt helps little too */
-#define DEEPEST_CUT 0.7
+#include "select/focus.h"
 
 /* A later grade is used only when the earlier ones run out. */
 typedef enum {
@@ -35,9 +22,8 @@ typedef struct {
     size_t (*taken)[GRADES];
     uint8_t *grades;
     bool *eligible;
-    double *ease;
+    uint8_t *weights;
     size_t *rows, *leaders; /* a leader is 1 + the row that stands for a set of copies */
-    handful_ranked *ranking;
 } chooser;
 
 static bool leads_better(const chooser *c, size_t row, size_t other)
@@ -88,68 +74,17 @@ static void share_out(const chooser *c)
         }
 }
 
-/* Adds each row's rank by these scores, weighted, to its ease. */
-static void vote(const chooser *c, const handful_match *match, const float *scores, double weight)
-{
-    for (size_t i = 0; i < match->count; i++)
-        c->ranking[i] = (handful_ranked){scores[match->rows[i]], match->rows[i]};
-    handful_sort_ranked(c->ranking, match->count);
-    for (size_t i = 0, rank = 0; i < match->count; i++) {
-        rank = i > 0 && c->ranking[i].key == c->ranking[i - 1].key ? rank : i;
-        c->ease[c->ranking[i].index] -= weight * (double)rank;
-    }
-}
-
-/*
- * A network learns little from samples that it would still get wrong after training on the whole
- * budget, so the cut follows that share. The proxy's error stands for it where a tenth is kept: the
- * two see about as many images. Odds of error go as one over the square root of the budget.
- */
-static double share_too_hard(const chooser *c, size_t quota, size_t size)
-{
-    const handful_method_input *input = c->call->input;
-    const handful_evidence *seen = &c->evidence;
-    if (input->parameters.aim == HANDFUL_FOR_FINETUNE)
-        return 0;
-    const double error = seen->error_rows ? seen->error : USUAL_ERROR;
-    const double tenth = (double)(seen->error_rows ? seen->error_rows : input->rows) / 10;
-    double odds = error / (1 - error) * sqrt(tenth / (double)input->budget);
-    if (input->parameters.aim == HANDFUL_FOR_SCRATCH && !seen->proxy.values)
-        odds *= SCRATCH_ODDS;
-    const double share = fmin(pow(odds / (1 + odds), CUT_POWER), DEEPEST_CUT);
-    const double left = 1 - (double)quota / (double)size;
-    return share * left * left;
-}
-
-static void cut_hardest(const chooser *c, const handful_members *members,
-                        const handful_match *match, size_t open)
-{
-    const float *second = c->evidence.proxy_scores;
-    vote(c, match, c->call->input->scores, second ? 1 - PROXY_VOTE : 1);
-    if (second)
-        vote(c, match, second, PROXY_VOTE);
-    size_t count = 0;
-    for (size_t i = 0; i < match->count; i++)
-        if (!c->call->output->kept[match->rows[i]])
-            c->ranking[count++] = (handful_ranked){c->ease[match->rows[i]], match->rows[i]};
-    handful_sort_ranked(c->ranking, count);
-
-    const double share = share_too_hard(c, members->had + match->wanted, members->had + open);
-    const size_t least = HANDFUL_MAX(match->wanted, (size_t)ceil((1 - share) * (double)open));
-    for (size_t i = least; i < count; i++)
-        c->eligible[c->ranking[i].index] = c->ranking[i].key == c->ranking[least - 1].key;
-}
-
 /* The picks match the rows of their own grade and the better ones. */
 static handful_status fill(const chooser *c, size_t k, grade g, handful_error *err)
 {
     const handful_members *members = &c->classes[k];
-    handful_match match = {c->rows, 0, c->eligible, c->taken[k][g]};
+    handful_match match = {c->rows, 0, c->eligible, c->taken[k][g], c->weights};
     if (match.wanted == 0)
         return HANDFUL_OK;
     for (size_t i = 0; i < members->count; i++) {
         const size_t row = members->rows[i];
         c->eligible[row] = c->grades[row] == g;
+        c->weights[row] = UINT8_MAX;
         if (c->grades[row] <= g)
             match.rows[match.count++] = row;
         c->call->output->kept[row] |= c->eligible[row] && match.wanted == c->open[k][g];
@@ -157,7 +92,7 @@ static handful_status fill(const chooser *c, size_t k, grade g, handful_error *e
     if (match.wanted == c->open[k][g])
         return HANDFUL_OK;
     if (g == SOUND)
-        cut_hardest(c, members, &match, c->open[k][g]);
+        HANDFUL_CHECK(handful_focus(c->call, k, members, c->open[k][g], &match, err));
     return handful_keep_matching(c->call, &match, err);
 }
 
@@ -171,10 +106,9 @@ static handful_status choose(const handful_method_call *call, handful_error *err
                  .taken = handful_arena_alloc(arena, input->classes, sizeof *c.taken),
                  .grades = handful_arena_alloc(arena, input->rows, sizeof *c.grades),
                  .eligible = handful_arena_alloc(arena, input->rows, sizeof *c.eligible),
-                 .ease = handful_arena_alloc(arena, input->rows, sizeof *c.ease),
+                 .weights = handful_arena_alloc(arena, input->rows, sizeof *c.weights),
                  .rows = handful_arena_alloc(arena, input->rows, sizeof *c.rows),
-                 .leaders = handful_arena_alloc(arena, input->rows, sizeof *c.leaders),
-                 .ranking = handful_arena_alloc(arena, input->rows, sizeof *c.ranking)};
+                 .leaders = handful_arena_alloc(arena, input->rows, sizeof *c.leaders)};
     if (arena->failed)
         return handful_fail_memory(err, "grading the samples");
     HANDFUL_CHECK(handful_class_members(call, &c.classes, err));

@@ -74,15 +74,17 @@ static handful_status herd_part(const handful_method_call *call, const handful_m
     handful_arena scratch = {0};
     const handful_matrix x = join_views(call->input, part, &scratch);
     bool *candidates = handful_arena_alloc(&scratch, part->count, sizeof *candidates);
+    uint8_t *weights = handful_arena_alloc(&scratch, part->count, sizeof *weights);
     handful_picks picks = {handful_arena_alloc(&scratch, part->count, sizeof *picks.rows)};
     HANDFUL_TRY(scratch.failed ? handful_fail_memory(err, "a class's features") : HANDFUL_OK);
     for (size_t i = 0; i < part->count; i++) {
         candidates[i] = is_open(call, part, i);
+        weights[i] = part->weights[part->rows[i]];
         if (kept[part->rows[i]])
             picks.rows[picks.count++] = i;
     }
     picks.wanted = picks.count + part->wanted;
-    HANDFUL_TRY(handful_kernel_herding(&x, candidates, call->context, &picks, err));
+    HANDFUL_TRY(handful_kernel_herding(&x, weights, candidates, call->context, &picks, err));
     for (size_t i = 0; i < picks.count; i++)
         kept[part->rows[picks.rows[i]]] = true;
     /* Only exact copies of the picks are left. */
@@ -112,7 +114,7 @@ handful_status handful_keep_matching(const handful_method_call *call, const hand
     for (size_t number = 0; number < parts && wanted > 0; number++) {
         const size_t first = number * match->count / parts;
         handful_match part = {match->rows + first, (number + 1) * match->count / parts - first,
-                              match->eligible};
+                              match->eligible, .weights = match->weights};
         const size_t own = count_open(call, &part);
         const size_t share = handful_divide_up(wanted * own, open);
         part.wanted =

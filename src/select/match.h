@@ -7,8 +7,9 @@
 typedef struct {
     size_t *rows; /* what is matched, the kept included; it may be reordered */
     size_t count;
-    const bool *eligible; /* for each row of the input */
-    size_t wanted;        /* more than are kept; at most the eligible that are not */
+    bool *eligible;   /* for each row of the input */
+    size_t wanted;    /* more than are kept; at most the eligible that are not */
+    uint8_t *weights; /* for each row of the input, how much it counts; at least 1 */
 } handful_match;
 
 /* Marks that many more as kept, by kernel herding in the features and the proxy's together. */

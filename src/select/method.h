@@ -17,7 +17,8 @@ typedef struct {
     const float *proxy_scores; /* higher is easier */
     /* The share of sound labels that the proxy, or else the head, gets wrong. */
     double error;
-    size_t error_rows; /* that it learnt from; 0 if the error is not known */
+    const double *class_errors; /* the same in each class, where the labels are real */
+    size_t error_rows;          /* that it learnt from; 0 if the error is not known */
 } handful_evidence;
 
 /* What the method's info does not call for may be NULL. */

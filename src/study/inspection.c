@@ -15,6 +15,7 @@
 #define SURE_SIMILARITY 0.95f
 #define MOST_FOLLOWERS 32 /* that are less alike than that */
 #define MOST_LEADERS_TRIED 64
+#define PRIOR_ROWS 20 /* pull a small class's error toward that of all */
 
 typedef struct {
     handful_inspection *inspection;
@@ -155,17 +156,28 @@ static handful_status check_labels(inspector *s, handful_error *err)
     return HANDFUL_OK;
 }
 
-static void measure_error(const inspector *s)
+static handful_status measure_error(const inspector *s, handful_error *err)
 {
     handful_evidence *evidence = &s->inspection->evidence;
     const handful_examples *all = &s->inspection->all;
-    size_t sound = 0, wrong = 0;
-    for (size_t row = 0; s->guesses && row < all->count; row++)
+    double *wrong = handful_arena_alloc(s->arena, all->classes, sizeof *wrong);
+    double *sound = handful_arena_alloc(s->arena, all->classes, sizeof *sound);
+    if (s->arena->failed)
+        return handful_fail_memory(err, "the classes' errors");
+    double all_wrong = 0, all_sound = 0;
+    for (size_t row = 0; row < all->count; row++)
         if (!evidence->doubtful || !evidence->doubtful[row]) {
-            sound++;
-            wrong += s->guesses[row] != all->labels[row];
+            const bool missed = s->guesses[row] != all->labels[row];
+            sound[all->labels[row]]++;
+            wrong[all->labels[row]] += missed;
+            all_sound++;
+            all_wrong += missed;
         }
-    evidence->error = (double)wrong / (double)(sound + 1);
+    evidence->error = all_wrong / (all_sound + 1);
+    for (size_t c = 0; c < all->classes; c++)
+        wrong[c] = (wrong[c] + PRIOR_ROWS * evidence->error) / (sound[c] + PRIOR_ROWS);
+    evidence->class_errors = evidence->themes ? NULL : wrong;
+    return HANDFUL_OK;
 }
 
 handful_status handful_inspect(handful_inspection *inspection, const handful_context *context,
@@ -183,7 +195,8 @@ handful_status handful_inspect(handful_inspection *inspection, const handful_con
     HANDFUL_TRY(find_copies(&s, err));
     if (!inspection->trusts_labels)
         HANDFUL_TRY(check_labels(&s, err));
-    measure_error(&s);
+    if (s.guesses)
+        status = measure_error(&s, err);
 done:
     handful_arena_release(&s.scratch);
     return status;

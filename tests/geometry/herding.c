@@ -7,7 +7,7 @@
 #include "support/check.h"
 #include "support/clouds.h"
 
-#define ROWS ((size_t)130)
+#define ROWS ((size_t)300)
 
 static double similarity(const handful_matrix *x, size_t a, size_t b)
 {
@@ -15,11 +15,19 @@ static double similarity(const handful_matrix *x, size_t a, size_t b)
     return exp(-squared_distance(x->values + a * d, x->values + b * d, d));
 }
 
+static uint8_t weight_of(size_t row)
+{
+    return (uint8_t)(row % 5 ? 1 + row % 40 : UINT8_MAX);
+}
+
 static double want(const handful_matrix *x, size_t row, const size_t *earlier, size_t count)
 {
-    double sum = 0;
-    for (size_t i = 0; i < x->rows; i++)
-        sum += similarity(x, row, i) / (double)x->rows;
+    double sum = 0, total = 0;
+    for (size_t i = 0; i < x->rows; i++) {
+        sum += weight_of(i) * similarity(x, row, i);
+        total += weight_of(i);
+    }
+    sum /= total;
     for (size_t i = 0; i < count; i++)
         sum -= similarity(x, row, earlier[i]) / (double)(count + 1);
     return sum;
@@ -37,11 +45,14 @@ static handful_matrix normal_rows(size_t columns, double spread, handful_arena *
 static void check_picks(const handful_matrix *x, const handful_context *context)
 {
     bool candidates[ROWS];
-    for (size_t row = 0; row < ROWS; row++)
+    uint8_t weights[ROWS];
+    for (size_t row = 0; row < ROWS; row++) {
         candidates[row] = row % 3 != 0;
+        weights[row] = weight_of(row);
+    }
     size_t rows[12] = {3, 4};
     handful_picks picks = {rows, 2, HANDFUL_COUNT(rows)};
-    assert_ok(handful_kernel_herding(x, candidates, context, &picks, &error));
+    assert_ok(handful_kernel_herding(x, weights, candidates, context, &picks, &error));
     assert_int_equal(picks.count, picks.wanted);
     candidates[4] = false;
     for (size_t i = 2; i < picks.count; i++) {
@@ -70,8 +81,8 @@ TEST(copies_of_picks_are_never_taken)
     const bool candidates[] = {true, true, false, true, true, true};
     size_t rows[6] = {5};
     handful_picks picks = {rows, 1, 6};
-    assert_ok(handful_kernel_herding(&(handful_matrix){values, 6, 1}, candidates,
-                                     &(handful_context){0}, &picks, &error));
+    assert_ok(handful_kernel_herding(&(handful_matrix){values, 6, 1}, (uint8_t[]){1, 1, 1, 1, 1, 1},
+                                     candidates, &(handful_context){0}, &picks, &error));
     assert_int_equal(picks.count, 3);
     assert_true(rows[1] + rows[2] == 3 && rows[1] * rows[2] == 0);
 }

@@ -1,0 +1,16 @@
+/* Which of a class's samples a network can use: not the hardest, and least of all the easiest. */
+#ifndef HANDFUL_SELECT_FOCUS_H
+#define HANDFUL_SELECT_FOCUS_H
+
+#include "select/match.h"
+#include "select/members.h"
+
+/*
+ * For the sound rows of one class, `open` of which are not kept yet: makes the hardest ineligible,
+ * and lowers the weights of those that the picks need not stand for.
+ */
+handful_status handful_focus(const handful_method_call *call, size_t label,
+                             const handful_members *members, size_t open,
+                             const handful_match *match, handful_error *err);
+
+#endif
