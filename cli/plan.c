@@ -156,8 +156,10 @@ json_t *json_plan(const handful_planned *plan)
                   json_figure(plan->seconds), "whole_train_seconds",
                   json_figure(plan->whole_seconds), "pilot_seconds", plan->pilot_seconds,
                   "cut_short", plan->cut_short, "pilots", pilots, "curve", curve));
-    json_object_set_new(json, "confirmed",
-                        json_figure(plan->confirmed > 0 ? plan->confirmed : NAN));
+    json_object_update_new(json, json_pack("{so so so}", "confirmed",
+                                           json_figure(plan->confirmed > 0 ? plan->confirmed : NAN),
+                                           "unjudged_classes", json_count(plan->unjudged_classes),
+                                           "unfinished_runs", json_count(plan->unfinished_runs)));
     return json;
 }
 
@@ -265,10 +267,12 @@ static void suggest_select(FILE *stream, const cli_arguments *arguments,
                            const handful_planned *plan)
 {
     /* With another of any of these, `select` would write another subset. */
-    char same[96] = "";
+    char same[160] = "";
     size_t used = 0;
     for (size_t row = 0; cli_options[row].name; row++)
-        if (arguments->given[row] && is_named(" balance no-compress et k p seed ", row))
+        if (arguments->given[row] &&
+            is_named(" balance no-compress et k p exact model size mean std crop precision seed ",
+                     row))
             used += (size_t)snprintf(same + used, sizeof same - used, "%s --%s",
                                      used ? "" : ", and the same", cli_options[row].name);
     say(stream, "Next: `handful select` with --keep %zu%s%s%s%s%s writes the subset for %s",

@@ -50,7 +50,7 @@ typedef struct {
     const bool *out;
 } handful_answers;
 
-/** The data set's own labels. */
+/** The data set's own labels, and the skips that their table marks. */
 HANDFUL_API handful_answers handful_data_answers(const handful_data *data);
 
 /** A batch to label. */

@@ -75,6 +75,7 @@ typedef struct handful_planned {
     /**
      * For `linear`, a small answer is instead the first size from `likely` up whose very subset,
      * selected with this seed, is seen to meet the target. This is its relative accuracy; else 0.
+     * If none is, `size` is beyond all that were tried.
      */
     double confirmed;
     double seconds, whole_seconds; /**< To train on `size` and on `samples`; NaN if unknown. */

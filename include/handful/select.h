@@ -46,7 +46,10 @@ typedef struct {
     const char *export_folder; /**< Receives class folders of links; may be NULL. */
     bool copy;                 /**< Export copies, not links. */
     bool glance;               /**< After a method that inspects, fill in the result's `glance`. */
-    /** In place of `keep`: plans a `target` first (plan.h), with this method and these settings. */
+    /**
+     * In place of `keep`: plans a `target` first (plan.h), with this method and these settings. All
+     * of the planned subset is kept, beside any that `have` lists.
+     */
     const struct handful_plan_options *plan;
 } handful_select_options;
 

@@ -49,6 +49,9 @@ static handful_status copy_own_answers(learner *self, handful_error *err)
     if (!self->labels || !self->skipped)
         return fail_memory(err);
     memcpy(self->labels, info->labels, info->samples * sizeof *self->labels);
+    const bool *skipped = handful_data_answers(self->labelled.data).skipped;
+    if (skipped)
+        memcpy(self->skipped, skipped, info->samples * sizeof *self->skipped);
     for (size_t c = 0; c < info->classes; c++)
         if (!add_class(self, info->class_names[c]))
             return fail_memory(err);

@@ -5,6 +5,7 @@
 
 #include "base/fail.h"
 #include "base/room.h"
+#include "data/annotations/sheets.h"
 #include "data/groups.h"
 #include "data/labels.h"
 #include "data/layouts/arrays.h"
@@ -187,6 +188,8 @@ static handful_status finish(handful_data **data, handful_pool *scratch, handful
 {
     if (status == HANDFUL_OK && !(*data)->info.labels)
         status = handful_labels_assign(*data, NULL, "", scratch, err);
+    if (status == HANDFUL_OK)
+        handful_sheet_read_skips(*data);
     /* Beside labelled rows, the unlabelled are never used. */
     const handful_data_info *info = &(*data)->info;
     if (status == HANDFUL_OK && info->features.values)

@@ -56,6 +56,7 @@ struct handful_data {
     handful_image *lent_images;
 
     handful_extras manifest, label_table;
+    bool *skipped; /* for each sample, from their column `skip`; NULL without one */
 
     const char **inputs; /* real paths of the files and folders that were read */
     size_t input_count, input_capacity;

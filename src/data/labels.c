@@ -190,9 +190,8 @@ size_t handful_split_column(const handful_table *table, handful_pool *scratch)
     return HANDFUL_NONE;
 }
 
-/* Blanks the labels of rows that the table itself puts in another split. */
-static void keep_split(handful_data *data, const handful_table *table, const char *wanted,
-                       handful_pool *scratch, const char **texts)
+void handful_keep_split(handful_data *data, const handful_table *table, const char *wanted,
+                        handful_pool *scratch, const char **texts)
 {
     const size_t column = handful_split_column(table, scratch);
     if (column == HANDFUL_NONE)
@@ -267,7 +266,7 @@ static handful_status labels_from_table(handful_data *data, const handful_data_o
     if (!matched->sample_of && data->files && columns > 1 && !options->id_column)
         return handful_table_fail(table, "has no column that names the samples",
                                   "choose one with --id-column", scratch, err);
-    keep_split(data, table, options->split, scratch, row_texts);
+    handful_keep_split(data, table, options->split, scratch, row_texts);
     HANDFUL_CHECK(
         handful_table_rows(data, matched, row_texts, "labels", &data->pool, &extras->rows, err));
     if (data->info.path && data->files && handful_data_file(data, 0) && !data->manifest.rows &&

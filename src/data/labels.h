@@ -36,4 +36,8 @@ const char *handful_class_key(handful_pool *pool, const char *text);
 /* The column that puts rows in more than one split, or HANDFUL_NONE. */
 size_t handful_split_column(const handful_table *table, handful_pool *scratch);
 
+/* Blanks the labels of rows that the table itself puts in another split than `wanted`. */
+void handful_keep_split(handful_data *data, const handful_table *table, const char *wanted,
+                        handful_pool *scratch, const char **texts);
+
 #endif

@@ -9,6 +9,7 @@
 #include "base/context.h"
 #include "base/fail.h"
 #include "base/floats.h"
+#include "data/dataset.h"
 #include "data/numbers.h"
 #include "data/paths.h"
 #include "data/selection.h"
@@ -238,7 +239,7 @@ const handful_active_info *handful_active_describe(const handful_active *learner
 handful_answers handful_data_answers(const handful_data *data)
 {
     const handful_data_info *info = handful_data_describe(data);
-    return (handful_answers){info->labels, info->classes, info->class_names};
+    return (handful_answers){info->labels, info->classes, info->class_names, data->skipped};
 }
 
 /* The user's model need say nothing of a sample that has a label, or cannot be offered. */

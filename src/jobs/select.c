@@ -197,18 +197,39 @@ static handful_status make_plan(select_job *job, const float *own_scores,
     if (!plan)
         return handful_fail_memory(err, "the plan");
     selection->plan = plan;
-    const handful_plan_task task = {job->data, &job->plan, job->wanted, own_scores,
-                                    job->options->have != NULL};
+    const handful_plan_task task = {job->data, &job->plan, job->wanted, own_scores};
     return handful_study_plan(&task, job->context, job->arena, plan, err);
 }
 
 static handful_status follow_plan(select_job *job, const handful_planned *plan, handful_error *err)
 {
-    /* An earlier selection may be worth much less than as many of the method's own. */
-    const size_t size = HANDFUL_MAX(plan->size + job->had, job->selector.filled_classes);
+    const size_t size = HANDFUL_MAX(plan->size, job->selector.filled_classes);
     job->size = HANDFUL_MIN(size, job->selector.candidates.count);
     job->selector.input.parameters.aim = plan->aim;
     return check_indices(job, err);
+}
+
+/* A plan holds for the method's own subset, so all of that joins an earlier selection. */
+static handful_status add_planned(select_job *job, handful_error *err)
+{
+    handful_selector *selector = &job->selector;
+    const handful_examples *candidates = &selector->candidates;
+    const bool *had = selector->input.have;
+    bool *both = handful_arena_alloc(job->arena, candidates->count, sizeof *both);
+    if (!both)
+        return handful_fail_memory(err, "the earlier selection");
+    handful_selection own;
+    selector->input.have = NULL;
+    HANDFUL_CHECK(handful_selector_run(selector, job->method, job->size, job->context, job->arena,
+                                       &own, err));
+    job->size = 0;
+    for (size_t i = 0, at = 0; i < candidates->count; i++) {
+        const bool planned = at < own.count && own.samples[at] == candidates->rows[i];
+        at += planned;
+        job->size += both[i] = planned || had[i];
+    }
+    selector->input.have = both;
+    return HANDFUL_OK;
 }
 
 /* Where samples are held out and no features are made, small pictures tell the copies. */
@@ -260,6 +281,8 @@ static handful_status choose(select_job *job, handful_selection *selection, hand
     selection->head_seconds = handful_seconds() - started;
     if (job->selector.inspection)
         selection->inspection = job->selector.inspection->report;
+    if (selection->plan && job->options->have)
+        HANDFUL_CHECK(add_planned(job, err));
     HANDFUL_CHECK(handful_selector_run(&job->selector, job->method, job->size, job->context,
                                        job->arena, selection, err));
     return job->options->glance ? handful_glance_take(&job->selector, job->context, selection, err)

@@ -21,6 +21,7 @@ typedef struct {
     handful_context silent;
     handful_examples all; /* as `select` will see them */
     bool *judged;         /* for each sample: the pilots were judged on it */
+    size_t judged_classes;
     handful_selector selector;
 } confirmer;
 
@@ -74,7 +75,7 @@ static handful_status test_subset(const confirmer *c, const handful_plan_point *
     HANDFUL_CHECK(list_judges(c, &subset, arena, &judges, err));
     int32_t *guesses = handful_arena_alloc(arena, c->all.count, sizeof *guesses);
     const double independent = handful_count_judges(&judges, balanced, arena);
-    const bool fair = handful_count_filled(&judges, arena) == c->selector.filled_classes;
+    const bool fair = handful_count_filled(&judges, arena) >= c->judged_classes;
     if (arena->failed)
         return handful_fail_memory(err, "testing the subset");
     if (!fair)
@@ -142,6 +143,7 @@ handful_status handful_confirm(const handful_pilot_brief *brief, handful_planned
     handful_arena arena = {0};
     HANDFUL_TRY(list_all(&c, &arena, err));
     HANDFUL_TRY(handful_pilots_prepare(brief, &c.all, &arena, &c.selector, err));
+    c.judged_classes = c.selector.filled_classes - plan->unjudged_classes;
     status = try_sizes(&c, likely, plan, err);
 done:
     handful_arena_release(&arena);

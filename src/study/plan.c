@@ -97,10 +97,7 @@ handful_status handful_study_plan(const handful_plan_task *task, const handful_c
     HANDFUL_TRY(options->import ? gather_imports(task, arena, plan, &set, err)
                                 : gather_pilots(&brief, plan, &set, err));
     HANDFUL_TRY(handful_forecast(&set, arena, plan, err));
-    /* Confirming takes fewer selections than the pilots did. */
-    const bool has_time = options->seconds == 0 || 2 * plan->pilot_seconds < options->seconds;
-    if (set.spanning && plan->target > 0 && plan->outcome == HANDFUL_PLAN_FOUND && has_time &&
-        !task->adds)
+    if (set.spanning && plan->target > 0 && plan->outcome == HANDFUL_PLAN_FOUND && !plan->cut_short)
         status = handful_confirm(&brief, plan, err);
 done:
     handful_trainer_close(&trainer);

@@ -10,7 +10,6 @@ typedef struct {
     /* From a selection, with an item for each sample. Each may be NULL. */
     const int32_t *wanted; /* HANDFUL_UNLABELLED for one to leave out */
     const float *own_scores;
-    bool adds; /* to an earlier selection, so the subset will not be the method's alone */
 } handful_plan_task;
 
 /* handful_plan_size, into a zeroed result whose memory is the arena's. */

@@ -126,11 +126,17 @@ TEST(no_output_replaces_labels_that_are_only_there)
     const char *const writers[] = {"next images" P, "labels export images" P,
                                    "next images --model pixels --labels other.csv"};
     for (size_t i = 0; i < sizeof writers / sizeof *writers; i++) {
-        assert_program_fails(text("%s -o batch.csv", writers[i]), 1, "line 3, has a label");
+        assert_program_fails(text("%s -o batch.csv", writers[i]), 1, "line 3, has an answer");
         assert_string_equal(read_text("batch.csv"), filled);
     }
     write_text("latin.csv", "id,label\n01 \xe9.ppm,cat\n");
     assert_program_fails("next images -o latin.csv" P, 1, "may hold labels");
+    const char *const unsaved[] = {"id,label\n02 é.ppm,fox\n", "image,class\n03 é.ppm,dog\n",
+                                   "id,label,skip\n03 é.ppm,,blurry\n"};
+    for (size_t i = 0; i < sizeof unsaved / sizeof *unsaved; i++) {
+        write_text("sheet.csv", unsaved[i]);
+        assert_program_fails("labels export images -o sheet.csv" P, 1, "line 2, has an answer");
+    }
     program_run("labels import images batch.csv" P);
     assert_json_int(program_json("next images -o batch.csv" P), "size", 4);
 }

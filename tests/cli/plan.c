@@ -46,9 +46,15 @@ TEST(a_linear_plan_names_its_network_and_select_follows_it)
     json = program_json("select " DATA " --target 50% --method random --exclude kept.csv");
     assert_json_int(json, "plan.whole_size", 450 - size);
     assert_json_int(json, "size", count_at(json, "plan.size"));
-    json = program_json("select " DATA " --target 50% --have kept.csv");
-    assert_json_int(json, "size", size + count_at(json, "plan.size"));
-    assert_true(json_is_null(json_at(json, "plan.confirmed")));
+    json = program_json("select " DATA " --target 97% --have kept.csv");
+    assert_json_int(json, "size", size);
+
+    program_run("select " DATA " --keep 200 --method random -o chance.csv");
+    program_run("select " DATA " --target 97% --have chance.csv -o both.csv");
+    json = program_json("select " DATA " --keep 100% --method random --exclude both.csv");
+    const size_t both = 450 - count_at(json, "size");
+    assert_uint_in_range(both, 201, 200 + size);
+    assert_json_int(program_json("select " DATA " --target 97% --have both.csv"), "size", both);
 }
 
 TEST(an_accuracy_is_planned_on_random_subsets)
@@ -239,12 +245,13 @@ TEST(a_small_answer_is_the_subset_that_was_tested)
 
 TEST(a_plan_names_what_it_cannot_judge)
 {
-    make_features(300);
+    make_features(1000);
     const char *labels = "id,label\n0,rare\n";
-    for (size_t row = 1; row < 300; row++)
+    for (size_t row = 1; row < 1000; row++)
         labels = text("%s%zu,%zu\n", labels, row, row % 3);
     write_text("l.csv", labels);
     assert_holds(program_run("plan x.npy --labels l.csv --target 90%").out, "do not count: 1");
+    assert_true(real_at(program_json("plan x.npy --labels l.csv --target 90%"), "confirmed") > 0.9);
     write_text("out.csv", "id\n0\n");
     assert_holds(program_run("select x.npy --labels l.csv --keep 9 --exclude out.csv").err,
                  "Classes with none kept: 1, such as rare");

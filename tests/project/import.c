@@ -164,6 +164,10 @@ TEST(what_cannot_be_right_is_refused_whole)
                    "<!DOCTYPE a [<!ENTITY e SYSTEM 'x.csv'>]><annotations>&e;</annotations>",
                    "DOCTYPE");
     assert_refused("x.zip", "PK", "unpack it");
+    assert_refused("x.csv", "id,label,updated_at\na,cat,2026-02-31\n", "write times as");
+    assert_refused("x.csv",
+                   "id,label,updated_at\na,cat,2026-02-01 10:00\na,dog,2026-02-01T10:00:00.0Z\n",
+                   "two labels");
     touch("batch/unlabelled/cat/a.jpg", "batch/dog/e.jpg");
     assert_fails(try_import("d", "batch"), HANDFUL_ERR_DATA, "move the classes' folders up");
     touch("splits/train/cat/a.jpg", "splits/val/dog/e.jpg", "wrapped/all/cat/a.jpg");
@@ -174,7 +178,8 @@ TEST(what_cannot_be_right_is_refused_whole)
 TEST(a_time_counts_in_any_iso_form)
 {
     make_files();
-    write_text("new.csv", "id,label,updated_at\na.jpg,dog,2026-03-15T12:00:00Z\n");
+    write_text("new.csv", "id,label,updated_at,split\na.jpg,dog,2026-03-15T12:00:00Z,train\n"
+                          "e.jpg,dog,2026-03-15,test\n");
     import_as("d", "new.csv", "first");
     const char *const earlier[] = {"2026-03-15",
                                    "2026-03-15 11:59",

@@ -104,6 +104,9 @@ function planPage() {
           ? `By the pilots, ${plan.doubt}.`
           : `The pilots cannot tell${plan.size ? ", so this errs toward more" : ""}: ${plan.doubt}.`),
       plan.size > 0 && plan.size === plan.curve[0]?.size && "Nothing smaller was tried.",
+      plan.confirmed > 0 &&
+        `On samples outside it, that very subset reached ${percent(plan.confirmed)} of the whole set's accuracy.`,
+      plan.unjudged > 0 && `Classes that are too small to judge, and so do not count: ${whole(plan.unjudged)}.`,
       plan.cutShort && "The time limit cut the pilots short.",
       plan.method && `The subsets are chosen by ${plan.method}.`,
       plan.setup.regimen === "linear"

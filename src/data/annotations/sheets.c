@@ -5,6 +5,7 @@
 
 #include "base/fail.h"
 #include "data/ids.h"
+#include "data/labels.h"
 #include "data/paths.h"
 
 handful_status handful_sheet_flag(const handful_table *table, size_t row, size_t column, bool *set,
@@ -21,41 +22,59 @@ handful_status handful_sheet_flag(const handful_table *table, size_t row, size_t
                         table->body[row].line, cell, handful_table_name(table, column, NULL));
 }
 
-handful_status handful_sheet_skips(const handful_data *data, handful_arena *arena, bool **skipped,
-                                   handful_error *err)
+/* A reason, such as "blurry", counts as a yes. */
+static bool says_skip(const handful_table *table, size_t row, size_t column)
+{
+    bool set = false;
+    return handful_sheet_flag(table, row, column, &set, NULL) != HANDFUL_OK || set;
+}
+
+static size_t skip_column(const handful_table *table)
+{
+    return table->header ? handful_table_find(table, "skip", NULL) : HANDFUL_NONE;
+}
+
+void handful_sheet_read_skips(handful_data *data)
 {
     const handful_extras *sheet = data->label_table.rows ? &data->label_table : &data->manifest;
-    const size_t column = sheet->rows && sheet->table.header
-                              ? handful_table_find(&sheet->table, "skip", NULL)
-                              : HANDFUL_NONE;
-    *skipped = NULL;
+    const size_t column = sheet->rows ? skip_column(&sheet->table) : HANDFUL_NONE;
     if (column == HANDFUL_NONE)
-        return HANDFUL_OK;
-    *skipped = handful_arena_alloc(arena, data->info.samples, sizeof **skipped);
-    if (!*skipped)
-        return handful_fail_memory(err, "the skipped samples");
-    for (size_t i = 0; i < data->info.samples; i++)
-        if (data->info.labels[i] == HANDFUL_UNLABELLED)
-            HANDFUL_CHECK(
-                handful_sheet_flag(&sheet->table, sheet->rows[i], column, &(*skipped)[i], err));
-    return HANDFUL_OK;
+        return;
+    data->skipped = handful_arena_alloc(&data->pool.arena, data->info.samples, sizeof(bool));
+    for (size_t i = 0; data->skipped && i < data->info.samples; i++)
+        data->skipped[i] = data->info.labels[i] == HANDFUL_UNLABELLED &&
+                           says_skip(&sheet->table, sheet->rows[i], column);
+}
+
+/* An empty label stands for a skip, which a label elsewhere has overtaken. */
+static bool is_known(const handful_answers *answers, size_t sample, const char *label,
+                     handful_pool *pool)
+{
+    const int32_t own = answers->labels[sample];
+    if (own == HANDFUL_UNLABELLED)
+        return !*label && answers->skipped && answers->skipped[sample];
+    const char *name =
+        answers->class_names ? answers->class_names[own] : handful_pool_format(pool, "%d", own);
+    return !*label || strcmp(handful_class_key(pool, label), handful_class_key(pool, name)) == 0;
 }
 
 static handful_status check_rows(const handful_data *data, const handful_answers *answers,
                                  const handful_table *table, handful_pool *pool, handful_error *err)
 {
-    const size_t id = handful_table_find(table, "id", pool);
-    const size_t label = handful_table_find(table, "label", pool);
+    size_t id = HANDFUL_NONE, labels = HANDFUL_NONE;
+    HANDFUL_CHECK(handful_table_column(table, HANDFUL_ROLE_ID, NULL, pool, &id, err));
+    HANDFUL_CHECK(handful_table_column(table, HANDFUL_ROLE_LABEL, NULL, pool, &labels, err));
+    const size_t skips = skip_column(table);
     handful_id_finder *finder = handful_id_finder_create(data, pool);
     for (size_t row = 0; finder && row < table->rows; row++) {
-        if (!*handful_table_cell(table, row, label))
+        const char *label = handful_table_cell(table, row, labels);
+        if (!*label && !says_skip(table, row, skips))
             continue;
         const size_t sample = handful_id_find(finder, handful_table_cell(table, row, id));
-        if (sample >= data->info.samples || (answers->labels[sample] == HANDFUL_UNLABELLED &&
-                                             !(answers->skipped && answers->skipped[sample])))
+        if (sample >= data->info.samples || !is_known(answers, sample, label, pool))
             return handful_fail(err, HANDFUL_ERR_DATA,
-                                "%s, line %zu, has a label that would be lost: add its labels to "
-                                "the others first, or remove it, or write somewhere else",
+                                "%s, line %zu, has an answer that would be lost: add it to the "
+                                "other labels first, or remove the file if it is out of date",
                                 table->path, table->body[row].line);
     }
     return HANDFUL_OK;

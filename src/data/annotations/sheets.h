@@ -5,13 +5,12 @@
 #include "data/dataset.h"
 #include "handful/active.h"
 
-/* Fails if writing to `path` would lose a label that someone filled in, and `answers` lack. */
+/* Fails if writing to `path` would lose an answer that someone filled in, and `answers` lack. */
 handful_status handful_sheet_check_spent(const handful_data *data, const handful_answers *answers,
                                          const char *path, handful_error *err);
 
-/* For each sample, whether the data's table of labels marks it `skip`; NULL without that column. */
-handful_status handful_sheet_skips(const handful_data *data, handful_arena *arena, bool **skipped,
-                                   handful_error *err);
+/* Fills in `skipped` from the data's table of labels. Without memory, its pool has failed. */
+void handful_sheet_read_skips(handful_data *data);
 
 /* Whether a cell says yes. Fails if it says neither. */
 handful_status handful_sheet_flag(const handful_table *table, size_t row, size_t column, bool *set,

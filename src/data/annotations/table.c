@@ -96,6 +96,7 @@ static handful_status read_row_labels(handful_annotations *list,
         rows->files[row].id = handful_table_cell(table, row, matched->id_column);
         texts[row] = handful_table_cell(table, row, column);
     }
+    handful_keep_split(rows, table, list->data->info.split, pool, texts);
     return handful_labels_assign(rows, texts, table->path, pool, err);
 }
 

@@ -29,11 +29,16 @@ const char *handful_time_in_utc(handful_pool *pool, const char *text)
         rest = strptime(rest, ":%S", &parts);
     if (!rest)
         return NULL;
-    const size_t fraction = *rest == '.' ? 1 + strspn(rest + 1, DIGITS) : 0;
+    size_t fraction = *rest == '.' ? 1 + strspn(rest + 1, DIGITS) : 0;
     time_t ahead = 0;
     if (fraction == 1 || !read_zone(rest + fraction + (rest[fraction] == ' '), &ahead))
         return NULL;
+    while (fraction > 0 && strchr("0.", rest[fraction - 1]))
+        fraction--;
+    const int day = parts.tm_mday;
     const time_t moment = timegm(&parts) - ahead;
+    if (parts.tm_mday != day) /* as for 31 February */
+        return NULL;
     char whole[32];
     if (!gmtime_r(&moment, &parts) ||
         strftime(whole, sizeof whole, "%Y-%m-%dT%H:%M:%S", &parts) != 19)
