@@ -26,10 +26,8 @@ IMBALANCE = 30
 BURST_SCENES = 0.1  # the share of the images that come as a burst
 LONGEST_BURST = 20
 SHAKE = 0.1  # of a feature's standard deviation, between the frames of a burst
-NETWORK_SETS = ("cifar10", "cifar100", "fashion")
-NETWORK_SHARES = (0.1, 0.2, 0.35, 0.6)
-THESIS_METHODS = "auto,wcl,cl,bwcl"  # compare adds random
-THESIS_SHARES = "3%,5%,7%,10%,13%,16%,20%,25%,30%,40%,50%,60%"
+THESIS_METHODS = "pop,wcl,cl,bwcl"  # compare adds random
+THESIS_SHARES = "1%,2%,3%,4%,6%,8%,11%,15%,20%,26%,33%,42%"
 
 
 @dataclass
@@ -62,6 +60,11 @@ DESIGN_POOLS = {
     "cifar10-7": Pool("cifar10", 3000, classes=7),
     "cifar100-12": Pool("cifar100", 3900, classes=12),
     "cifar100-25": Pool("cifar100", 7000, classes=25),
+}
+NETWORK_POOLS = {
+    "cifar10": Pool("cifar10", 50000),
+    "cifar100-40": Pool("cifar100", 20000, classes=40),
+    "fashion": Pool("fashion", 20000),
 }
 
 
@@ -151,39 +154,49 @@ def measure_linear(args: argparse.Namespace) -> None:
     )
 
 
+def write_images(args: argparse.Namespace, pool: Pool, train: Path, test: Path) -> None:
+    """The first images of the first classes."""
+    for name, target, most in (("train", train, pool.samples), ("test", test, None)):
+        with np.load(args.data / pool.source / f"{name}.npz") as whole:
+            x, y = whole["x"], whole["y"]
+        rows = np.flatnonzero(y < (pool.classes or math.inf))[:most]
+        np.savez(target, x=x[rows], y=y[rows])
+
+
+def measure_set(args: argparse.Namespace, name: str, pool: Pool) -> list[float]:
+    train, test = args.work / f"{name}.npz", args.work / f"{name}-test.npz"
+    if not test.exists():
+        write_images(args, pool, train, test)
+    net = ["--net", "resnet9", "--width", args.width or 32, "--epochs", args.epochs]
+    plan = ask(args, f"{name}-plan", "plan", train, "--target", "95%", *net)
+    whole = plan["whole_size"]
+    trained = {whole: ask(args, f"{name}-{whole}", "train", train, "--test", test, *net)}
+    sizes = [round(share * whole) for share in args.shares]
+    for size in sizes:
+        subset = args.work / f"{name}-{size}.npy"
+        options = ["--keep", size, "--for", plan["for"], "-o", subset]
+        ask(args, f"{name}-{size}-select", "select", train, *options)
+        options = ["--test", test, "--subset", subset, *net]
+        trained[size] = ask(args, f"{name}-{size}", "train", train, *options)
+    real = np.array([trained[size]["test_accuracy"] for size in sizes])
+    real *= 100 / trained[whole]["test_accuracy"]
+    curve = np.array([[p["size"], *p["relative_accuracy"]] for p in plan["curve"]]).T
+    low, middle, high = (100 * np.interp(np.log(sizes), np.log(curve[0]), c) for c in curve[1:])
+    cells = [
+        f"{size:,}: {middle[i]:.1f} ({low[i]:.1f} to {high[i]:.1f}) for {real[i]:.1f}"
+        for i, size in enumerate(sizes)
+    ]
+    steps = sum(pilot["size"] for pilot in plan["pilots"]) / whole
+    time = sum(p["train_seconds"] for p in plan["pilots"]) / trained[whole]["train_seconds"]
+    cost = f"pilots: {steps:.2f} of a run's steps, {time:.2f} of its time"
+    print(f"| {name} |", " | ".join(cells), f"| {cost} |", flush=True)
+    return list(abs(middle - real))
+
+
 def measure_network(args: argparse.Namespace) -> None:
-    errors = []
-    for name in args.only or NETWORK_SETS:
-        train, test = args.data / name / "train.npz", args.data / name / "test.npz"
-        net = ["--net", "resnet9", "--width", args.width or 32, "--epochs", args.epochs]
-        plan = ask(args, f"{name}-plan", "plan", train, "--target", "95%", *net)
-        if not plan["curve"]:
-            print(f"| {name} | no curve: {plan['doubt']} |")
-            continue
-        points = [
-            min(plan["curve"], key=lambda point: abs(point["size"] - wanted))  # noqa: B023
-            for wanted in (*(share * plan["whole_size"] for share in NETWORK_SHARES), plan["size"])
-        ]
-        truth, seconds = {}, {}
-        for size in {point["size"] for point in points} | {plan["whole_size"]}:
-            subset = args.work / f"{name}-{size}.npy"
-            options = ["--keep", size, "--for", plan["for"], "-o", subset]
-            ask(args, f"{name}-{size}-select", "select", train, *options)
-            options = ["--test", test, "--subset", subset, *net]
-            trained = ask(args, f"{name}-{size}", "train", train, *options)
-            truth[size], seconds[size] = trained["test_accuracy"], trained["train_seconds"]
-        whole = plan["whole_size"]
-        pairs = [(p["relative_accuracy"][1], truth[p["size"]] / truth[whole]) for p in points]
-        # The planned size may be the whole set, where there is nothing to get wrong.
-        errors += [abs(predicted - real) for predicted, real in pairs[:-1]]
-        cells = [
-            f"{point['size']:,}: {100 * predicted:.1f} for {100 * real:.1f}"
-            for point, (predicted, real) in zip(points, pairs, strict=True)
-        ]
-        cost = sum(pilot["train_seconds"] for pilot in plan["pilots"]) / seconds[whole]
-        print(f"| {name} |", " | ".join(cells), f"| pilots cost {cost:.2f} of a run |", flush=True)
-    if errors:
-        print(f"Mean error {100 * statistics.mean(errors):.2f} points over {len(errors)} sizes")
+    names = args.only or NETWORK_POOLS
+    errors = [error for name in names for error in measure_set(args, name, NETWORK_POOLS[name])]
+    print(f"Mean error {statistics.mean(errors):.2f} points over {len(errors)} sizes")
 
 
 def measure_thesis(args: argparse.Namespace) -> None:
@@ -211,6 +224,7 @@ def main() -> None:
     parser.add_argument("work", type=Path)
     parser.add_argument("--design", action="store_true", help="linear: use no test features")
     parser.add_argument("--only", nargs="+", help="linear, network: these data sets")
+    parser.add_argument("--shares", nargs="+", type=float, default=[0.1, 0.3], help="network")
     parser.add_argument("--width", type=int)
     parser.add_argument("--epochs", type=int, default=30)
     parser.add_argument("--methods", default=THESIS_METHODS)
