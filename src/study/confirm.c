@@ -12,8 +12,8 @@
  * size that passes is the luckiest. Chosen with `bench/plan.py linear --design`.
  */
 #define LUCK 4
-#define STRIDE 3 /* points of the curve from one try to the next */
-#define MOST_TRIES ((size_t)8)
+#define STRIDE 2 /* points of the curve from one try to the next */
+#define MOST_TRIES ((size_t)12)
 
 typedef struct {
     const handful_split *split;
