@@ -121,7 +121,10 @@ typedef struct {
     const char *name; /**< The subset's path, or an imported run's name. */
     double share;
     double probability; /**< That it reaches HANDFUL_VERDICT_BAR; the verdict is yes from 0.5. */
-    /** NaN if the verdict is no, or too few runs reach the bar. */
+    /**
+     * By the fit whose check has the higher R squared. NaN if the verdict is no, or too few runs
+     * reach the bar.
+     */
     handful_band relative;
     bool outside; /**< Its share is beyond those of the runs, so this is a guess. */
 } handful_verdict;

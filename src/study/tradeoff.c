@@ -137,10 +137,15 @@ handful_status handful_tradeoff(const handful_precedent *runs, size_t count,
                       handful_arena_alloc(arena, count, sizeof *all.hindsight)};
     if (!all.cases || !all.hindsight)
         return handful_fail_memory(err, "the predictor");
-    double variance = 0, least = 1, most = 0;
-    result->share_alone = cross_validate(&all, SHARE_TERMS, &variance);
+    double variance = 0, by_share = 0, least = 1, most = 0;
+    result->share_alone = cross_validate(&all, SHARE_TERMS, &by_share);
     result->check = cross_validate(&all, ALL_TERMS, &variance);
-    const predictor p = fit(&all, ALL_TERMS, FOLDS);
+    predictor p = fit(&all, ALL_TERMS, FOLDS);
+    /* With few runs, the noise in ten more inputs can outweigh what they tell. */
+    if (by_share < variance) {
+        p.regression = fit(&all, SHARE_TERMS, FOLDS).regression;
+        variance = by_share;
+    }
     result->runs = count;
     result->hindsight = all.hindsight;
     result->reaching = p.reaching;

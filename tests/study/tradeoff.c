@@ -98,12 +98,31 @@ TEST(the_check_keeps_a_subsets_runs_on_one_side)
     assert_true(parted.check.r_squared > 0.9 && grouped.check.r_squared < 0.7);
 }
 
+TEST(first_epochs_that_tell_nothing_do_not_sway_the_figure)
+{
+    handful_precedent runs[RUNS];
+    make_runs(runs, 1, 0);
+    for (size_t i = 0; i < RUNS; i++)
+        runs[i].relative = 0.87 + 0.1 * runs[i].share;
+    const handful_precedent queries[] = {{0.9, early[RUNS - 1], whole},
+                                         {0.9, early[RUNS - 9], whole}};
+    handful_verdict verdicts[2];
+    handful_verdicts result = {.count = 2};
+    handful_arena arena = {0};
+    assert_ok(handful_tradeoff(runs, RUNS, queries, verdicts, &arena, &result, &error));
+    handful_arena_release(&arena);
+    assert_true(result.share_alone.r_squared > result.check.r_squared);
+    assert_float_equal(verdicts[0].relative.middle, 0.96, 0.002);
+    assert_true(verdicts[0].relative.middle == verdicts[1].relative.middle);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_fits_end_where_the_gradient_is_zero),
         cmocka_unit_test(the_first_epochs_tell_what_the_share_cannot),
         cmocka_unit_test(the_check_keeps_a_subsets_runs_on_one_side),
+        cmocka_unit_test(first_epochs_that_tell_nothing_do_not_sway_the_figure),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
