@@ -7,7 +7,7 @@ python bench/plan.py build/handful thesis DATA WORK
 FEATURES holds cifar10.npy, cifar10_y.npy, cifar10_test.npy and cifar10_test_y.npy, the same for
 cifar100, and fashion_test.npy with fashion_test_y.npy. DATA holds cifar10/, cifar100/ and fashion/,
 each with train.npz and test.npz. WORK keeps each answer and the run history, so starting again goes
-on from where it stopped. `linear` takes minutes; the others take hours.
+on from where it stopped. `linear` takes minutes; the others take an hour each.
 """
 
 import argparse
