@@ -22,7 +22,8 @@ static bool same_bytes(const char *a, const char *b)
 TEST(a_network_learns_and_tells_of_each_epoch)
 {
     make_class_folders("images", 10);
-    json_t *json = program_json(TRAIN "--epochs 12");
+    /* One batch: a small one may lack a class, and then rounding decides what is learnt. */
+    json_t *json = program_json("train images --width 4 --threads 1 --epochs 30");
     assert_json_text(json, "net", "resnet9");
     assert_json_int(json, "size", 24);
     assert_json_int(json, "test_samples", 6);
@@ -30,11 +31,11 @@ TEST(a_network_learns_and_tells_of_each_epoch)
     assert_true(json_is_null(json_at(json, "model")));
     assert_true(real_at(json, "test_accuracy") > 0.8);
     assert_true(real_at(json, "images_per_second") > 0);
-    assert_true(real_at(json, "loss.11") < real_at(json, "loss.0"));
+    assert_true(real_at(json, "loss.29") < real_at(json, "loss.0"));
     const char *told = read_text("../stderr");
     assert_holds(told, "Held out 6 of 30 samples for testing");
-    for (int epoch = 1; epoch <= 12; epoch++)
-        assert_holds(told, text("epoch %d of 12: loss ", epoch));
+    for (int epoch = 1; epoch <= 30; epoch++)
+        assert_holds(told, text("epoch %d of 30: loss ", epoch));
 }
 
 static bool stop_at_step_4(void *user, const char *stage, size_t done, size_t total)
