@@ -17,6 +17,9 @@ static void summarise_import(cli_summary summary, const char *source,
     json_t *notes = json_array();
     say(summary.stream, "Read %s as %s: %zu new, %zu known already", source, report->format,
         report->added, report->unchanged);
+    if (report->replaced > 0)
+        say(summary.stream, "  Of the new ones, %zu replaced the same person's earlier answer.",
+            report->replaced);
     if (report->outdated > 0)
         say(summary.stream, "  Answers that have been corrected since were passed over: %zu.",
             report->outdated);
@@ -24,8 +27,9 @@ static void summarise_import(cli_summary summary, const char *source,
         say(summary.stream, "  %s", report->notes[i]);
         json_array_append_new(notes, json_text(report->notes[i]));
     }
-    json_object_update_new(summary.json, json_pack("{ss so so so so}", "format", report->format,
-                                                   "added", json_count(report->added), "unchanged",
+    json_object_update_new(summary.json, json_pack("{ss so so so so so}", "format", report->format,
+                                                   "added", json_count(report->added), "replaced",
+                                                   json_count(report->replaced), "unchanged",
                                                    json_count(report->unchanged), "outdated",
                                                    json_count(report->outdated), "notes", notes));
 }
@@ -101,7 +105,7 @@ static handful_status export(const cli_arguments *arguments, cli_labelled *label
                              handful_error *err)
 {
     const handful_export_options options = {arguments->output, arguments->select.export_folder,
-                                            arguments->select.copy};
+                                            arguments->select.copy, labelled->project};
     const handful_status status = handful_answers_export(labelled->data, project_answers(labelled),
                                                          &options, &arguments->context, err);
     if (status != HANDFUL_OK)

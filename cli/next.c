@@ -117,6 +117,7 @@ handful_status run_next(const cli_arguments *arguments, json_t *json, handful_er
         status =
             open_labelled(arguments, arguments->operands[0], arguments->data, true, &labelled, err);
     options.answers = project_answers(&labelled);
+    options.project = labelled.project;
     if (status == HANDFUL_OK)
         status = handful_next(labelled.data, &options, &arguments->context, &batch, err);
     if (status == HANDFUL_OK)

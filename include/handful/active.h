@@ -118,6 +118,8 @@ typedef struct {
     const char *output;
     const char *export_folder; /**< Receives links to the batch's images; may be NULL. */
     bool copy;                 /**< Export copies, not links. */
+    /** The answers' source, or NULL. With it, `output` may hold answers that were since changed. */
+    struct handful_project *project;
 } handful_next_options;
 
 typedef struct {

@@ -120,6 +120,7 @@ typedef struct {
 typedef struct {
     const char *format;
     size_t added;             /**< Answers that are new, or replace the same person's. */
+    size_t replaced;          /**< Those of them that do replace one. */
     size_t unchanged;         /**< The person had said so already. */
     size_t outdated;          /**< Passed over, because the person has said otherwise since. */
     const char *const *notes; /**< Sentences that say what was ignored or assumed. */
@@ -139,6 +140,8 @@ typedef struct {
     const char *output; /**< A CSV of the labels and skips; "-" is standard output; may be NULL. */
     const char *folder; /**< Receives class folders of links to the labelled images; may be NULL. */
     bool copy;          /**< Copies, not links. */
+    /** The answers' source, or NULL. With it, `output` may hold answers that were since changed. */
+    handful_project *project;
 } handful_export_options;
 
 /** Writes the answers so far, whole or not at all. */

@@ -12,6 +12,7 @@ typedef enum {
     EXACT,
     KEYS,
     TAILS,
+    UPLOADS,
     SPELLINGS
 } spelling;
 
@@ -42,6 +43,14 @@ static void add_tails(handful_map *map, const char *key, size_t sample)
         add(map, ++key, sample);
 }
 
+/* An accent that a browser sent as a mark of its own is dropped. */
+static void add_upload(handful_map *map, const char *key, size_t sample)
+{
+    const char *name = handful_path_base(key);
+    add(map, handful_text_as_upload(map->pool, name), sample);
+    add(map, handful_text_as_upload(map->pool, handful_text_decomposed(map->pool, name)), sample);
+}
+
 static size_t look_up(id_finder *finder, spelling level, const char *id)
 {
     handful_map *map = &finder->maps[level];
@@ -51,7 +60,7 @@ static size_t look_up(id_finder *finder, spelling level, const char *id)
             const char *own = finder->data->files[sample].id;
             const char *key = level == EXACT ? own : handful_id_key(map->pool, own);
             if (level != TAILS) {
-                add(map, key, sample);
+                (level == UPLOADS ? add_upload : add)(map, key, sample);
                 continue;
             }
             key = handful_text_plain(map->pool, key);
@@ -101,6 +110,11 @@ handful_id_finder *handful_id_finder_create(const handful_data *data, handful_po
 size_t handful_id_find(handful_id_finder *finder, const char *id)
 {
     return find(finder, id);
+}
+
+size_t handful_id_find_upload(handful_id_finder *finder, const char *name)
+{
+    return finder->data->files ? look_up(finder, UPLOADS, name) : HANDFUL_NONE;
 }
 
 size_t handful_id_find_exactly(handful_id_finder *finder, const char *id)

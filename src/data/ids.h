@@ -38,6 +38,9 @@ handful_id_finder *handful_id_finder_create(const handful_data *data, handful_po
 /* As a table's ids are matched: a sample, HANDFUL_NONE or HANDFUL_AMBIGUOUS. */
 size_t handful_id_find(handful_id_finder *finder, const char *id);
 
+/* Likewise, for a file's name as handful_text_as_upload has left it. */
+size_t handful_id_find_upload(handful_id_finder *finder, const char *name);
+
 /* The one sample with this id, in any spelling that handful_id_key allows; or HANDFUL_NONE. */
 size_t handful_id_find_exactly(handful_id_finder *finder, const char *id);
 

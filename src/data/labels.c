@@ -4,6 +4,8 @@
 
 #include "base/fail.h"
 #include "data/ids.h"
+#include "data/inputs.h"
+#include "data/paths.h"
 #include "data/reader.h"
 #include "data/split_names.h"
 
@@ -305,6 +307,12 @@ handful_status handful_labels_from_file(handful_data *data, const handful_data_o
         HANDFUL_CHECK(handful_array_open((handful_source){path}, path, &array, err));
         return handful_labels_from_array(data, &array, scratch, err);
     }
+    if (handful_path_has(path, ".json .xml") || handful_is_project(path))
+        return handful_fail(err, HANDFUL_ERR_DATA,
+                            "%s is no table of labels: `handful labels import` reads projects and "
+                            "the exports of Label Studio and CVAT, and `labels export` makes a "
+                            "table. JSON Lines must end in .jsonl",
+                            path);
     handful_matched_table matched;
     const handful_status status = handful_table_match(data, path, options, scratch, &matched, err);
     data->label_table.table = matched.table;

@@ -127,6 +127,26 @@ const char *handful_text_folded(handful_pool *pool, const char *text)
     return normalised(pool, text, UTF8PROC_COMPOSE | UTF8PROC_CASEFOLD);
 }
 
+const char *handful_text_as_upload(handful_pool *pool, const char *name)
+{
+    char *stored = (char *)handful_text_trimmed(pool, name), *to = stored;
+    if (!*stored)
+        return stored;
+    utf8proc_int32_t point = 0;
+    utf8proc_ssize_t length;
+    for (const char *from = stored; *from; from += HANDFUL_MAX(length, 1)) {
+        length = utf8proc_iterate((const utf8proc_uint8_t *)from, -1, &point);
+        if (length < 1)
+            continue;
+        if (point == ' ')
+            *to++ = '_';
+        else if (strchr("LN", *utf8proc_category_string(point)) || strchr("-_.", *from))
+            to = (char *)memmove(to, from, (size_t)length) + length;
+    }
+    *to = '\0';
+    return stored;
+}
+
 const char *handful_text_trimmed(handful_pool *pool, const char *text)
 {
     const char *const blanks = " \t\r\n";

@@ -51,6 +51,9 @@ const char *handful_text_plain(handful_pool *pool, const char *text);
 /* Equal for names that a file system which ignores case takes as one. */
 const char *handful_text_folded(handful_pool *pool, const char *text);
 
+/* As Django stores it: spaces become underscores, and only letters, digits and -_. are kept. */
+const char *handful_text_as_upload(handful_pool *pool, const char *name);
+
 /* A copy without the spaces and line breaks at either end. */
 const char *handful_text_trimmed(handful_pool *pool, const char *text);
 

@@ -236,12 +236,6 @@ const handful_active_info *handful_active_describe(const handful_active *learner
     return &learner->info;
 }
 
-handful_answers handful_data_answers(const handful_data *data)
-{
-    const handful_data_info *info = handful_data_describe(data);
-    return (handful_answers){info->labels, info->classes, info->class_names, data->skipped};
-}
-
 /* The user's model need say nothing of a sample that has a label, or cannot be offered. */
 static handful_status check_own_figures(const handful_active *a, handful_error *err)
 {

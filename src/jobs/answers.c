@@ -8,8 +8,8 @@
 #include "data/export.h"
 #include "data/relabel.h"
 #include "data/write.h"
-#include "handful/project.h"
 #include "jobs/job.h"
+#include "jobs/project.h"
 
 handful_status handful_answers_check(const handful_data *data, const handful_answers *answers,
                                      handful_error *err)
@@ -26,6 +26,25 @@ handful_status handful_answers_check(const handful_data *data, const handful_ans
     return HANDFUL_OK;
 }
 
+static handful_status recall(void *history, size_t sample, const char *label, bool *had,
+                             handful_error *err)
+{
+    const handful_project *project = history;
+    return handful_ledger_recall(project->ledger, &project->contents.digests[sample], label, had,
+                                 err);
+}
+
+handful_status handful_answers_check_cover(const handful_data *data, const handful_answers *answers,
+                                           handful_project *project, const char *path,
+                                           handful_error *err)
+{
+    HANDFUL_CHECK(handful_answers_check(data, answers, err));
+    if (project && project->data != data)
+        return handful_fail(err, HANDFUL_ERR_ARGUMENT, "the project was opened for other data");
+    const handful_keepers keepers = {answers, project && project->ledger ? recall : NULL, project};
+    return handful_sheet_check_spent(data, &keepers, path, err);
+}
+
 static handful_status check_outputs(const handful_data *data, const handful_export_options *options,
                                     handful_error *err)
 {
@@ -33,7 +52,7 @@ static handful_status check_outputs(const handful_data *data, const handful_expo
         return handful_fail(err, HANDFUL_ERR_ARGUMENT, "--copy needs --export DIR");
     if (options->folder)
         HANDFUL_CHECK(handful_export_check(data, options->folder, err));
-    HANDFUL_CHECK(handful_job_check_output(data, NULL, options->output, err));
+    HANDFUL_CHECK(handful_job_check_place(data, NULL, options->output, err));
     return handful_job_check_name(options->output, ".csv .txt", "a CSV (.csv)", err);
 }
 
@@ -98,9 +117,9 @@ handful_status handful_answers_export(const handful_data *data, const handful_an
                                       const handful_export_options *options,
                                       const handful_context *context, handful_error *err)
 {
-    HANDFUL_CHECK(handful_answers_check(data, answers, err));
     HANDFUL_CHECK(check_outputs(data, options, err));
-    HANDFUL_CHECK(handful_sheet_check_spent(data, answers, options->output, err));
+    HANDFUL_CHECK(
+        handful_answers_check_cover(data, answers, options->project, options->output, err));
     handful_status status;
     handful_output output = {0};
     HANDFUL_TRY(handful_job_open_output(options->output, &output, err));

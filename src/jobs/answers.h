@@ -5,10 +5,19 @@
 #include <stdio.h>
 
 #include "handful/predict.h"
+#include "handful/project.h"
 
 /* Fails unless there are labels, each HANDFUL_UNLABELLED or a class with a name. */
 handful_status handful_answers_check(const handful_data *data, const handful_answers *answers,
                                      handful_error *err);
+
+/*
+ * As handful_answers_check, and fails if a table at `path` has an answer that these lack, and the
+ * project never had. `project` and `path` may be NULL.
+ */
+handful_status handful_answers_check_cover(const handful_data *data, const handful_answers *answers,
+                                           handful_project *project, const char *path,
+                                           handful_error *err);
 
 /*
  * `index,id,label,skip` for the answered samples. With `guesses` for every sample, the others are

@@ -6,6 +6,7 @@
 
 #include "base/context.h"
 #include "base/fail.h"
+#include "data/annotations/sheets.h"
 #include "data/inputs.h"
 #include "data/paths.h"
 #include "features/hub.h"
@@ -58,8 +59,8 @@ handful_status handful_job_check_test(const handful_data *data, const handful_da
     return HANDFUL_OK;
 }
 
-handful_status handful_job_check_output(const handful_data *data, const char *model,
-                                        const char *path, handful_error *err)
+handful_status handful_job_check_place(const handful_data *data, const char *model,
+                                       const char *path, handful_error *err)
 {
     if (!path || strcmp(path, "-") == 0)
         return HANDFUL_OK;
@@ -75,6 +76,13 @@ handful_status handful_job_check_output(const handful_data *data, const char *mo
     const handful_status status = handful_output_open(path, &trial, err);
     handful_output_close(&trial, HANDFUL_ERR_INTERRUPTED, NULL);
     return status;
+}
+
+handful_status handful_job_check_output(const handful_data *data, const char *model,
+                                        const char *path, handful_error *err)
+{
+    HANDFUL_CHECK(handful_job_check_place(data, model, path, err));
+    return handful_sheet_check_spared(data, path, err);
 }
 
 handful_status handful_job_check_name(const char *path, const char *endings, const char *what,

@@ -18,6 +18,10 @@ handful_status handful_job_check_test(const handful_data *data, const handful_da
                                       handful_error *err);
 
 /* Fails if `path` belongs to the data or the model, or cannot be written. Accepts NULL and "-". */
+handful_status handful_job_check_place(const handful_data *data, const char *model,
+                                       const char *path, handful_error *err);
+
+/* Also fails if it is a batch that someone has filled in. */
 handful_status handful_job_check_output(const handful_data *data, const char *model,
                                         const char *path, handful_error *err);
 

@@ -3,7 +3,6 @@
 #include "active/loop.h"
 #include "base/context.h"
 #include "base/fail.h"
-#include "data/annotations/sheets.h"
 #include "data/annotations/tasks.h"
 #include "data/batch.h"
 #include "data/export.h"
@@ -105,8 +104,8 @@ handful_status handful_next(const handful_data *data, const handful_next_options
     next_result *result = calloc(1, sizeof *result);
     HANDFUL_TRY(result ? check_outputs(data, options, err)
                        : handful_fail_memory(err, "the result"));
-    HANDFUL_TRY(handful_answers_check(data, &answers, err));
-    HANDFUL_TRY(handful_sheet_check_spent(data, &answers, options->output, err));
+    HANDFUL_TRY(
+        handful_answers_check_cover(data, &answers, options->project, options->output, err));
     HANDFUL_TRY(choose(data, options, &answers, context, result, err));
     const handful_questions *questions = result->questions;
     HANDFUL_TRY(handful_job_open_output(options->output, &output, err));

@@ -33,6 +33,6 @@ handful_status handful_check_pick_outputs(const handful_data *data, const handfu
                             "%s lies in the export's folder, which does not exist yet: make %s "
                             "first, or write beside it",
                             o->output, o->export_folder);
-    HANDFUL_CHECK(handful_job_check_output(data, o->model, o->output, err));
+    HANDFUL_CHECK(handful_job_check_place(data, o->model, o->output, err));
     return o->export_folder ? handful_export_check(data, o->export_folder, err) : HANDFUL_OK;
 }

@@ -4,6 +4,7 @@
 
 #include "base/context.h"
 #include "base/fail.h"
+#include "data/annotations/sheets.h"
 #include "data/export.h"
 #include "data/numbers.h"
 #include "data/paths.h"
@@ -89,6 +90,7 @@ static handful_status check_outputs(const select_job *job, handful_error *err)
                                           options->copy,   options->settings.embed.model,
                                           inputs,          HANDFUL_COUNT(inputs)};
     HANDFUL_CHECK(handful_check_pick_outputs(job->data, &outputs, err));
+    HANDFUL_CHECK(handful_sheet_check_spared(job->data, options->output, err));
     return handful_job_check_name(options->output, ".csv .txt .npy",
                                   "a CSV (.csv), or indices (.npy)", err);
 }

@@ -128,7 +128,7 @@ static handful_status check_options(const handful_project *project,
                             "images, or use `handful next`");
     handful_error cause;
     if (project->ledger ||
-        handful_job_check_output(project->data, NULL, project->path, &cause) == HANDFUL_OK)
+        handful_job_check_place(project->data, NULL, project->path, &cause) == HANDFUL_OK)
         return HANDFUL_OK;
     return handful_fail(err, HANDFUL_ERR_IO, "%s (--project FILE says where the labels go)",
                         cause.message);

@@ -28,6 +28,7 @@ enum {
     ADD_EVENT,
     DECLARE,
     IS_DECLARED,
+    WAS_SAID,
     LAST_EVENT,
     LAST_STEP,
     LIST_STANDING,
@@ -47,6 +48,8 @@ static const char add_event[] =
 static const char declare[] = "INSERT INTO events (step, who, action, class, time) SELECT ?, ?,"
                               " 'class', id, strftime(" STAMP ") FROM classes WHERE key = ?";
 static const char is_declared[] = "SELECT 1 FROM classes WHERE key = ? AND id" DECLARED;
+static const char was_said[] =
+    "SELECT 1" EVENTS "WHERE e.content = ? AND e.action != 'retract' AND coalesce(c.key, '') = ?";
 static const char last_event[] =
     "SELECT e.action, c.key, e.time > strftime(" STAMP ", ?3)" EVENTS
     "WHERE e.content = ?1 AND e.who = ?2 AND ?4 IN ('', s.source) AND" NOT_UNDONE(
@@ -68,6 +71,7 @@ static const char *const statements[] = {
     [ADD_EVENT] = add_event,
     [DECLARE] = declare,
     [IS_DECLARED] = is_declared,
+    [WAS_SAID] = was_said,
     [LAST_EVENT] = last_event,
     [LAST_STEP] = last_step,
     [LIST_STANDING] = list_standing,
@@ -202,6 +206,18 @@ handful_status handful_ledger_revision(handful_ledger *ledger, int64_t *revision
     return handful_database_finish(ledger, status, err);
 }
 
+handful_status handful_ledger_recall(handful_ledger *ledger, const handful_digest *content,
+                                     const char *label, bool *said, handful_error *err)
+{
+    handful_pool pool = {0};
+    const handful_sql_value values[] = {{.blob = content, .size = sizeof *content},
+                                        {.text = handful_class_key(&pool, label)}};
+    sqlite3_stmt *row = NULL;
+    const handful_status status = handful_database_run(ledger, WAS_SAID, values, &row, err);
+    *said = row != NULL;
+    return handful_pool_close(&pool, handful_database_finish(ledger, status, err), err);
+}
+
 typedef struct {
     handful_ledger *ledger;
     const handful_step *step;
@@ -259,6 +275,7 @@ static handful_status judge(writer *w, const handful_event *event, const char *k
                                   {.text = ""}};
     sqlite3_stmt *row = NULL;
     HANDFUL_CHECK(handful_database_run(w->ledger, LAST_EVENT, values, &row, err));
+    const bool answered = row && strcmp(text_at(row, 0), actions[HANDFUL_ACTION_RETRACT]) != 0;
     if (row ? says_the_same(row, event, key) : event->action == HANDFUL_ACTION_RETRACT) {
         *count = &tally->unchanged;
     } else if (row && sqlite3_column_type(row, 2) != SQLITE_NULL) {
@@ -268,6 +285,7 @@ static handful_status judge(writer *w, const handful_event *event, const char *k
         HANDFUL_CHECK(handful_database_run(w->ledger, LAST_EVENT, values, &row, err));
         *count = says_the_same(row, event, key) ? &tally->outdated : &tally->added;
     }
+    tally->replaced += answered && *count == &tally->added;
     return HANDFUL_OK;
 }
 

@@ -46,6 +46,10 @@ handful_status handful_ledger_read(handful_ledger *ledger, handful_pool *pool,
 handful_status handful_ledger_revision(handful_ledger *ledger, int64_t *revision,
                                        handful_error *err);
 
+/* Whether anybody ever gave the image this label, undone or not. An empty one is a skip. */
+handful_status handful_ledger_recall(handful_ledger *ledger, const handful_digest *content,
+                                     const char *label, bool *said, handful_error *err);
+
 typedef struct {
     handful_step_kind kind;
     const char *who, *source;

@@ -141,6 +141,58 @@ TEST(no_output_replaces_labels_that_are_only_there)
     assert_json_int(program_json("next images -o batch.csv" P), "size", 4);
 }
 
+TEST(no_other_command_replaces_a_filled_in_batch)
+{
+    make_class_folders("sorted", 6);
+    const char *const filled[] = {
+        "index;id;label;notes;guess;confidence\r\n0;blue/00.ppm;red;;blue;0,5\r\n",
+        "index,id,label,skip\n0,blue/00.ppm,red,\n"};
+    const char *const writers[] = {"select sorted --keep 6", "audit sorted",
+                                   "predict sorted --from sorted"};
+    for (size_t i = 0; i < sizeof writers / sizeof *writers; i++) {
+        const char *command = text("%s --model pixels -o %zu.csv", writers[i], i);
+        for (size_t j = 0; j < sizeof filled / sizeof *filled; j++) {
+            write_text(text("%zu.csv", i), filled[j]);
+            assert_program_fails(command, 1, "line 2, has an answer");
+            assert_string_equal(read_text(text("%zu.csv", i)), filled[j]);
+        }
+        write_text(text("%zu.csv", i), "index,id,label,guess,confidence\n0,blue/00.ppm,,red,1\n");
+        program_run(command);
+        write_text(text("%zu.csv", i), "index,id,label,score,guess\n0,other.ppm,fox,1,cat\n");
+        program_run(command);
+        write_text(text("%zu.csv", i), "index;id;label;guess\n0;\xe9.ppm;red;\n");
+        assert_program_fails(command, 1, "may hold labels");
+        write_text(text("%zu.csv", i), "a;b\n\xe9;1\n");
+        program_run(command);
+        program_run(command);
+    }
+}
+
+TEST(a_sheet_that_the_history_has_may_be_replaced)
+{
+    make_flat_folder(4);
+    write_text("first.csv", "id,label,skip\n00 é.ppm,cat,\n01 é.ppm,,blurry\n");
+    write_text("second.csv", "id,label\n00 é.ppm,dog\n02 é.ppm,cat\n");
+    assert_json_int(program_json("labels import images first.csv" P), "replaced", 0);
+    program_run("labels export images -o labels.csv" P);
+    json_t *json = program_json("labels import images second.csv" P);
+    assert_json_int(json, "added", 2);
+    assert_json_int(json, "replaced", 1);
+    program_run("labels export images -o labels.csv" P);
+    assert_holds(read_text("labels.csv"), "00 é.ppm,dog");
+    program_run("labels undo images" P);
+    program_run("labels undo images" P);
+    program_run("next images -o labels.csv" P);
+    assert_holds(read_text("labels.csv"), "guess");
+}
+
+TEST(an_export_given_as_labels_is_sent_to_import)
+{
+    make_flat_folder(2);
+    write_text("tasks.json", "[{\"image\": \"00 é.ppm\", \"choice\": \"cat\"}]");
+    assert_program_fails("next images --model pixels --labels tasks.json", 1, "labels import");
+}
+
 TEST(an_exported_skip_holds_without_the_project)
 {
     make_flat_folder(3);
@@ -161,6 +213,9 @@ int main(void)
         scratch_test(class_folders_start_a_project_and_mistakes_harm_nothing),
         scratch_test(no_output_replaces_labels_that_are_only_there),
         scratch_test(an_exported_skip_holds_without_the_project),
+        scratch_test(no_other_command_replaces_a_filled_in_batch),
+        scratch_test(a_sheet_that_the_history_has_may_be_replaced),
+        scratch_test(an_export_given_as_labels_is_sent_to_import),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -114,6 +114,22 @@ TEST(label_studio_tells_people_times_and_skips)
                  "Conflict on a.jpg:\n  dog, by Label Studio 2 at 2024-05-01T10:00:05.123Z\n");
 }
 
+TEST(uploads_are_known_by_the_names_that_django_left_them)
+{
+    touch("d/sub/my cat (2).jpg", "d/caf\xc3\xa9's.jpg", "d/pe\xcc\x81t.jpg");
+    const char *task = "{'image':'/data/upload/1/0a1b2c3d-%s','choice':'%s'}";
+    write_json("x.json", text("[%s,%s,%s]", text(task, "my_cat_2.jpg", "a"),
+                              text(task, "caf%C3%A9s.jpg", "b"), text(task, "pet.jpg", "c")));
+    touch("d/my_cat_2.jpg");
+    assert_fails(try_import("d", "x.json"), HANDFUL_ERR_DATA, "more than one file");
+    unlink("d/my_cat_2.jpg");
+    assert_string_equal(import_as("d", "x.json", "first"), "3 0 0");
+    const char *labels = state_of("d");
+    assert_holds(labels, "sub/my cat (2).jpg=a");
+    assert_holds(labels, "'s.jpg=b");
+    assert_holds(labels, "t.jpg=c");
+}
+
 TEST(copies_share_a_label_and_rows_go_by_their_exported_names)
 {
     make_files();
@@ -152,7 +168,7 @@ TEST(what_cannot_be_right_is_refused_whole)
                    "write times as");
     assert_refused("x.csv", "id,label,updated_at\na,cat,2026-03-15 10:00 AM\n", "write times as");
     assert_refused("x.csv", "id,label,updated_at\na,cat,2026-15-03\n", "write times as");
-    assert_refused("x.csv", "id,label,skip\na.jpg,,perhaps\n", "line 2");
+    assert_refused("x.csv", "id,label,retract\na.jpg,,perhaps\n", "line 2");
     assert_refused("x.csv", "id,label,skip\na.jpg,0.5,\n", "real-valued");
     assert_refused("x.xml",
                    "<annotations><image name='a.jpg'><tag label='a'/><tag label='b'/>"
@@ -206,6 +222,7 @@ int main(void)
         scratch_test(copies_share_a_label_and_rows_go_by_their_exported_names),
         scratch_test(what_cannot_be_right_is_refused_whole),
         scratch_test(a_time_counts_in_any_iso_form),
+        scratch_test(uploads_are_known_by_the_names_that_django_left_them),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -12,6 +12,7 @@
     "id annotator annotation_id created_at updated_at lead_time agreement " HANDFUL_TASK_ID        \
     " " HANDFUL_TASK_IMAGE
 #define HEX_DIGITS "0123456789abcdef"
+#define UPLOADS "/data/upload/"
 #define UPLOAD_PREFIX 8 /* hex digits, and then a dash */
 
 /* A string, or a number as text; else empty. */
@@ -48,7 +49,7 @@ static const char *path_in(handful_pool *pool, const char *url)
     const char *local = strstr(url, HANDFUL_LOCAL_FILES), *scheme = strstr(url, "://");
     if (local)
         return percent_decoded(pool, local + strlen(HANDFUL_LOCAL_FILES), strlen(local));
-    if (strstr(url, "/data/upload/")) {
+    if (strstr(url, UPLOADS)) {
         const char *name = handful_path_base(url);
         if (strspn(name, HEX_DIGITS) == UPLOAD_PREFIX && name[UPLOAD_PREFIX] == '-')
             name += UPLOAD_PREFIX + 1;
@@ -86,9 +87,13 @@ static handful_status find_image(handful_annotations *list, json_t *data, const 
         return handful_fail(err, HANDFUL_ERR_DATA,
                             "%s has a task that names no image: choose the key with --id-column",
                             list->options.path);
-    if (strcmp(key, HANDFUL_TASK_ID) != 0)
+    const bool address = strcmp(key, HANDFUL_TASK_ID) != 0;
+    const bool upload = address && strstr(*name, UPLOADS) && !strstr(*name, HANDFUL_LOCAL_FILES);
+    if (address)
         *name = path_in(&list->scratch.pool, *name);
-    *sample = handful_annotations_find(list, *name);
+    *sample = upload ? handful_id_find_upload(list->finder, *name) : HANDFUL_NONE;
+    if (*sample == HANDFUL_NONE)
+        *sample = handful_annotations_find(list, *name);
     return HANDFUL_OK;
 }
 

@@ -110,8 +110,7 @@ static handful_status read_rows(handful_annotations *list, const handful_matched
                                   "choose one with --id-column", &list->scratch.pool, err);
     HANDFUL_CHECK(read_row_labels(list, matched, extra, err));
     for (size_t row = 0; row < table->rows; row++) {
-        bool skip = false, retract = false;
-        HANDFUL_CHECK(handful_sheet_flag(table, row, extra->skip, &skip, err));
+        bool retract = false;
         HANDFUL_CHECK(handful_sheet_flag(table, row, extra->retract, &retract, err));
         handful_annotation item = {{matched->sample_of[row]},
                                    handful_table_cell(table, row, extra->who),
@@ -120,7 +119,7 @@ static handful_status read_rows(handful_annotations *list, const handful_matched
             item.answer.action = HANDFUL_ACTION_RETRACT;
         else if (rows->info.labels[row] != HANDFUL_UNLABELLED)
             item.answer.label = rows->info.class_names[rows->info.labels[row]];
-        else if (skip)
+        else if (handful_sheet_says_skip(table, row, extra->skip))
             item.answer.action = HANDFUL_ACTION_SKIP;
         else
             continue;
@@ -129,17 +128,13 @@ static handful_status read_rows(handful_annotations *list, const handful_matched
     return HANDFUL_OK;
 }
 
-static size_t column_named(const handful_table *table, const char *name)
-{
-    return table->header ? handful_table_find(table, name, NULL) : HANDFUL_NONE;
-}
-
 static extra_columns extra_columns_of(const handful_table *table)
 {
-    const size_t time =
-        HANDFUL_MIN(column_named(table, "updated_at"), column_named(table, "updated at"));
-    return (extra_columns){column_named(table, "annotator"), time, column_named(table, "skip"),
-                           column_named(table, "retract")};
+    const size_t time = HANDFUL_MIN(handful_sheet_column(table, "updated_at"),
+                                    handful_sheet_column(table, "updated at"));
+    return (extra_columns){handful_sheet_column(table, "annotator"), time,
+                           handful_sheet_column(table, "skip"),
+                           handful_sheet_column(table, "retract")};
 }
 
 handful_status handful_annotations_from_table(handful_annotations *list, handful_error *err)
@@ -158,8 +153,8 @@ handful_status handful_annotations_from_table(handful_annotations *list, handful
         handful_table_free(&matched.table);
     extra_columns extra = extra_columns_of(table);
     handful_status status;
-    if (column_named(table, "annotation_id") != HANDFUL_NONE ||
-        column_named(table, "handful_id") != HANDFUL_NONE) {
+    if (handful_sheet_column(table, "annotation_id") != HANDFUL_NONE ||
+        handful_sheet_column(table, "handful_id") != HANDFUL_NONE) {
         status = read_label_studio(list, table, err);
     } else if ((extra.who & extra.time & extra.skip & extra.retract) == HANDFUL_NONE) {
         handful_table_free(&matched.table);
