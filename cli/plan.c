@@ -156,7 +156,8 @@ json_t *json_plan(const handful_planned *plan)
                   json_figure(plan->seconds), "whole_train_seconds",
                   json_figure(plan->whole_seconds), "pilot_seconds", plan->pilot_seconds,
                   "cut_short", plan->cut_short, "pilots", pilots, "curve", curve));
-    json_object_update_new(json, json_pack("{so so so}", "confirmed",
+    json_object_update_new(json, json_pack("{so so so so}", "few_judges",
+                                           json_size(plan->few_judges), "confirmed",
                                            json_figure(plan->confirmed > 0 ? plan->confirmed : NAN),
                                            "unjudged_classes", json_count(plan->unjudged_classes),
                                            "unfinished_runs", json_count(plan->unfinished_runs)));
@@ -230,6 +231,11 @@ void say_plan(FILE *stream, const handful_planned *plan)
             plan->size ? ", so this errs toward more" : "", plan->doubt);
     else if (plan->doubt)
         say(stream, "  By the pilots, %s", plan->doubt);
+    if (plan->few_judges)
+        say(stream,
+            "  The band is wide, since the %zu held-out samples count as only %zu: a group or a "
+            "set of near-copies counts as one, and a rare class weighs as much as any",
+            plan->setup.test_samples, plan->few_judges);
     if (plan->unjudged_classes)
         say(stream, "  Classes that are too small to judge, and so do not count: %zu",
             plan->unjudged_classes);

@@ -85,6 +85,11 @@ typedef struct handful_planned {
     size_t curve_count;          /**< 0 if the pilots give no curve. */
     const handful_pilot *pilots; /**< By size. */
     size_t pilot_count;
+    /**
+     * Where groups, copies or rare classes make the held-out samples worth under a quarter as many
+     * independent ones, and so widen the band: that number. Else 0.
+     */
+    size_t few_judges;
     size_t unjudged_classes; /**< That have no held-out sample, and count in no accuracy. */
     size_t unfinished_runs;  /**< Of the imported file's, those without an accuracy. */
     double pilot_seconds;    /**< That this call spent on them. */

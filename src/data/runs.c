@@ -39,6 +39,12 @@ static const char *name_at(reader *r, size_t row, size_t column)
     return handful_text_composed(&r->pool, cell_at(r, row, column));
 }
 
+static bool is_removal(const reader *r, size_t row)
+{
+    const char *cell = cell_at(r, row, ACCURACY);
+    return handful_text_among(cell, strlen(cell), "remove");
+}
+
 static handful_status refuse(reader *r, size_t row, size_t column, const char *wanted)
 {
     return handful_fail(r->err, HANDFUL_ERR_DATA, "%s, line %zu: %s is \"%.40s\", and must be %s",
@@ -102,7 +108,7 @@ static handful_status find_scales(reader *r)
         for (size_t c = ACCURACY; c < COLUMNS; c++) {
             double value = 0;
             bool bare = false;
-            if (c > SHARE && c < EARLY)
+            if ((c > SHARE && c < EARLY) || is_removal(r, row))
                 continue;
             HANDFUL_CHECK(read_figure(r, row, c, &value, &bare));
             r->percents[HANDFUL_MIN(c, EARLY)] |= bare && value > 1;
@@ -158,18 +164,23 @@ static handful_status read_list(reader *r, handful_arena *arena, handful_run_lis
 {
     HANDFUL_CHECK(find_columns(r));
     HANDFUL_CHECK(find_scales(r));
-    *list = (handful_run_list){handful_arena_format(arena, "%s", name_at(r, 0, NET)),
-                               handful_arena_alloc(arena, r->table.rows, sizeof *list->runs),
-                               r->table.rows};
+    *list = (handful_run_list){
+        handful_arena_format(arena, "%s", name_at(r, 0, NET)),
+        handful_arena_alloc(arena, r->table.rows, sizeof *list->runs),
+        .removed = handful_arena_alloc(arena, r->table.rows, sizeof *list->removed)};
     handful_map names = {&r->pool};
-    for (size_t row = 0; !arena->failed && row < list->count; row++) {
+    for (size_t row = 0; !arena->failed && row < r->table.rows; row++) {
         if (!*list->net || strcmp(name_at(r, row, NET), list->net) != 0)
             return refuse(r, row, NET, "the one network that the file is about");
         size_t *earlier = handful_map_at(&names, name_at(r, row, RUN));
         if (!*cell_at(r, row, RUN) || *earlier != HANDFUL_NONE)
             return refuse(r, row, RUN, "a name that no other row has");
         *earlier = row;
-        HANDFUL_CHECK(read_run(r, row, arena, &list->runs[row]));
+        if (is_removal(r, row))
+            list->removed[list->removed_count++] =
+                handful_arena_format(arena, "%s", name_at(r, row, RUN));
+        else
+            HANDFUL_CHECK(read_run(r, row, arena, &list->runs[list->count++]));
     }
     return arena->failed ? handful_fail_memory(r->err, "the runs") : HANDFUL_OK;
 }

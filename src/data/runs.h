@@ -19,8 +19,10 @@ typedef struct {
 
 typedef struct {
     const char *net;
-    handful_listed_run *runs; /* at least one, with distinct names */
+    handful_listed_run *runs;
     size_t count;
+    const char **removed; /* the names of runs to forget; no name is in the list twice */
+    size_t removed_count;
 } handful_run_list;
 
 /* A `size` column counts out of `samples`. Everything lives in the arena. */

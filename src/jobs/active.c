@@ -165,11 +165,9 @@ static handful_status rank_scores(const handful_stock *stock, float *scores, han
     for (size_t i = 0; i < stock->count; i++)
         if (!isnan(scores[stock->rows[i]]))
             ranking[count++] = (handful_ranked){-scores[stock->rows[i]], stock->rows[i]};
-    handful_sort_ranked(ranking, count);
-    for (size_t i = 0, rank = 0; i < count; i++) {
-        rank = ranking[i].key == ranking[rank].key ? rank : i;
-        scores[ranking[i].index] = (float)((double)rank / (double)count);
-    }
+    handful_sort_to_ranks(ranking, count);
+    for (size_t i = 0; i < count; i++)
+        scores[ranking[i].index] = (float)(ranking[i].key / (double)count);
     return HANDFUL_OK;
 }
 

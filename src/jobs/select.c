@@ -31,6 +31,9 @@ typedef struct {
     handful_matrix content; /* tells copies, once the images are read */
     int32_t *wanted;        /* HANDFUL_UNLABELLED for a sample that cannot be selected */
     handful_selector selector;
+    handful_selector_needs needs;
+    bool ready; /* the selector has what it needs */
+    handful_selection *selection;
     size_t size;
     handful_sample_list earlier; /* from `have` */
     size_t had;                  /* how many of those are candidates */
@@ -112,8 +115,9 @@ static handful_status check_indices(const select_job *job, handful_error *err)
     return HANDFUL_OK;
 }
 
-static handful_status mark_wanted(select_job *job, handful_selection *selection, handful_error *err)
+static handful_status mark_wanted(select_job *job, handful_error *err)
 {
+    handful_selection *selection = job->selection;
     const handful_data_info *info = job->info;
     job->wanted = handful_arena_alloc(job->arena, info->samples, sizeof *job->wanted);
     if (!job->wanted)
@@ -192,22 +196,10 @@ static handful_status read_own_scores(const select_job *job, float **scores, han
     return HANDFUL_OK;
 }
 
-static handful_status make_plan(select_job *job, const float *own_scores,
-                                handful_selection *selection, handful_error *err)
-{
-    handful_planned *plan = handful_arena_alloc(job->arena, 1, sizeof *plan);
-    if (!plan)
-        return handful_fail_memory(err, "the plan");
-    selection->plan = plan;
-    const handful_plan_task task = {job->data, &job->plan, job->wanted, own_scores};
-    return handful_study_plan(&task, job->context, job->arena, plan, err);
-}
-
 static handful_status follow_plan(select_job *job, const handful_planned *plan, handful_error *err)
 {
     const size_t size = HANDFUL_MAX(plan->size, job->selector.filled_classes);
     job->size = HANDFUL_MIN(size, job->selector.candidates.count);
-    job->selector.input.parameters.aim = plan->aim;
     return check_indices(job, err);
 }
 
@@ -254,35 +246,69 @@ static handful_status read_images(select_job *job, bool decode_only, handful_emb
     return status;
 }
 
-static handful_status choose(select_job *job, handful_selection *selection, handful_error *err)
+/* The long work: features, and what the method makes of them. Does nothing a second time. */
+static handful_status ready_selector(select_job *job, handful_error *err)
 {
-    /* Tries the budget before the long work, as if every image were readable. */
+    if (job->ready)
+        return HANDFUL_OK;
+    job->ready = true;
+    handful_selection *selection = job->selection;
+    const handful_selector_needs *needs = &job->needs;
+    const bool decode_only = !needs->features && (!needs->scores || needs->own_scores);
     handful_embedding embedding = {0};
-    HANDFUL_CHECK(open_selector(job, &embedding, err));
-    float *own_scores = NULL;
-    if (job->score_file)
-        HANDFUL_CHECK(read_own_scores(job, &own_scores, err));
-    handful_selector_needs needs = {.own_scores = own_scores};
-    handful_selector_need(&needs, job->method, job->data);
-    HANDFUL_CHECK(handful_selector_check_memory(&job->selector, &needs, job->method, err));
-    if (job->options->plan)
-        HANDFUL_CHECK(make_plan(job, own_scores, selection, err));
-
-    const bool decode_only = !needs.features && (!needs.scores || own_scores);
     HANDFUL_CHECK(read_images(job, decode_only, &embedding, err));
     selection->embedding = embedding.report;
     HANDFUL_CHECK(open_selector(job, &embedding, err));
     /* Only now, since the user's model had nothing to say of an unreadable image either. */
-    HANDFUL_CHECK(handful_check_scores(job->data, &job->selector.candidates, own_scores,
+    HANDFUL_CHECK(handful_check_scores(job->data, &job->selector.candidates, needs->own_scores,
                                        job->score_file, err));
     if (selection->plan)
-        HANDFUL_CHECK(follow_plan(job, selection->plan, err));
+        job->selector.input.parameters.aim = selection->plan->aim;
 
     const double started = handful_seconds();
-    HANDFUL_CHECK(handful_selector_score(&job->selector, &needs, job->context, job->arena, err));
+    HANDFUL_CHECK(handful_selector_score(&job->selector, needs, job->context, job->arena, err));
     selection->head_seconds = handful_seconds() - started;
     if (job->selector.inspection)
         selection->inspection = job->selector.inspection->report;
+    return HANDFUL_OK;
+}
+
+static handful_status lend_selector(void *owner, handful_selector *selector, handful_error *err)
+{
+    select_job *job = owner;
+    HANDFUL_CHECK(ready_selector(job, err));
+    *selector = job->selector;
+    selector->input.have = NULL;
+    return HANDFUL_OK;
+}
+
+static handful_status make_plan(select_job *job, handful_error *err)
+{
+    handful_planned *plan = handful_arena_alloc(job->arena, 1, sizeof *plan);
+    if (!plan)
+        return handful_fail_memory(err, "the plan");
+    job->selection->plan = plan;
+    const handful_plan_task task = {
+        job->data, &job->plan, job->wanted, job->needs.own_scores, {lend_selector, job}};
+    return handful_study_plan(&task, job->context, job->arena, plan, err);
+}
+
+static handful_status choose(select_job *job, handful_error *err)
+{
+    handful_selection *selection = job->selection;
+    /* Tries the budget before the long work, as if every image were readable. */
+    HANDFUL_CHECK(open_selector(job, &(handful_embedding){0}, err));
+    float *own_scores = NULL;
+    if (job->score_file)
+        HANDFUL_CHECK(read_own_scores(job, &own_scores, err));
+    job->needs.own_scores = own_scores;
+    handful_selector_need(&job->needs, job->method, job->data);
+    HANDFUL_CHECK(handful_selector_check_memory(&job->selector, &job->needs, job->method, err));
+    if (job->options->plan)
+        HANDFUL_CHECK(make_plan(job, err));
+    HANDFUL_CHECK(ready_selector(job, err));
+    if (selection->plan)
+        HANDFUL_CHECK(follow_plan(job, selection->plan, err));
     if (selection->plan && job->options->have)
         HANDFUL_CHECK(add_planned(job, err));
     HANDFUL_CHECK(handful_selector_run(&job->selector, job->method, job->size, job->context,
@@ -291,9 +317,9 @@ static handful_status choose(select_job *job, handful_selection *selection, hand
                                 : HANDFUL_OK;
 }
 
-static handful_status count_samples(const select_job *job, handful_selection *selection,
-                                    handful_error *err)
+static handful_status count_samples(const select_job *job, handful_error *err)
 {
+    handful_selection *selection = job->selection;
     const handful_data_info *info = job->info;
     size_t *counts = handful_arena_alloc(job->arena, info->classes, sizeof *counts);
     if (!counts)
@@ -349,14 +375,14 @@ handful_status handful_select(const handful_data *data, const handful_select_opt
     handful_status status;
     select_job job = {data, handful_data_describe(data), options, context,
                       .score_file = options->scores ? options->scores : options->probabilities};
-    handful_selection *result = handful_result_create(sizeof *result, &job.arena);
+    handful_selection *result = job.selection = handful_result_create(sizeof *result, &job.arena);
     if (!result)
         HANDFUL_TRY(handful_fail_memory(err, "the result"));
     HANDFUL_TRY(check_options(&job, err));
     HANDFUL_TRY(check_outputs(&job, err));
-    HANDFUL_TRY(mark_wanted(&job, result, err));
-    HANDFUL_TRY(choose(&job, result, err));
-    HANDFUL_TRY(count_samples(&job, result, err));
+    HANDFUL_TRY(mark_wanted(&job, err));
+    HANDFUL_TRY(choose(&job, err));
+    HANDFUL_TRY(count_samples(&job, err));
     status = write_outputs(&job, result, err);
 done:
     *selection = handful_result_if_ok(result, status);

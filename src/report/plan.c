@@ -32,7 +32,7 @@ void handful_contents_add_plan(handful_page *page, const handful_planned *plan)
         handful_page_append(page, pilots, describe_pilot(&p->pilots[i]));
     handful_page_merge(
         page, page->model,
-        json_pack("{s{so sb ss? so so so sb ss? so so so so so so so so so}}", "plan", "setup",
+        json_pack("{s{so sb ss? so so so sb ss? so so so so so so so so so so}}", "plan", "setup",
                   handful_page_setup(page, &p->setup), "cutShort", p->cut_short, "method",
                   p->method, "target", handful_page_figure(p->target), "accuracy",
                   handful_page_figure(p->accuracy), "samples", handful_page_count(p->samples),
@@ -40,7 +40,8 @@ void handful_contents_add_plan(handful_page *page, const handful_planned *plan)
                   handful_page_count(p->least), "likely", handful_page_count(p->likely), "size",
                   handful_page_count(p->size), "seconds", handful_page_figure(p->seconds),
                   "wholeSeconds", handful_page_figure(p->whole_seconds), "curve", curve, "pilots",
-                  pilots, "confirmed", handful_page_figure(p->confirmed), "unjudged",
+                  pilots, "confirmed", handful_page_figure(p->confirmed), "fewJudges",
+                  handful_page_count(p->few_judges), "unjudged",
                   handful_page_count(p->unjudged_classes)));
 }
 

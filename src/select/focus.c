@@ -24,14 +24,12 @@ static void vote(const handful_match *match, const float *scores, double weight,
 {
     for (size_t i = 0; i < match->count; i++)
         ranking[i] = (handful_ranked){scores[match->rows[i]], i};
-    handful_sort_ranked(ranking, match->count);
-    for (size_t i = 0, rank = 0; i < match->count; i++) {
-        rank = i > 0 && ranking[i].key == ranking[i - 1].key ? rank : i;
-        hardness[ranking[i].index] += weight * (double)rank;
-    }
+    handful_sort_to_ranks(ranking, match->count);
+    for (size_t i = 0; i < match->count; i++)
+        hardness[ranking[i].index] += weight * ranking[i].key;
 }
 
-/* Easiest first; an index is a place in the match. NULL without memory. */
+/* Easiest first; a key is a rank, and an index is a place in the match. NULL without memory. */
 static handful_ranked *rank_by_ease(const handful_method_input *input, const handful_match *match,
                                     handful_arena *arena)
 {
@@ -45,7 +43,7 @@ static handful_ranked *rank_by_ease(const handful_method_input *input, const han
         vote(match, second, PROXY_VOTE, ranking, hardness);
     for (size_t i = 0; i < match->count; i++)
         ranking[i] = (handful_ranked){-hardness[i], i};
-    handful_sort_ranked(ranking, match->count);
+    handful_sort_to_ranks(ranking, match->count);
     return ranking;
 }
 
@@ -85,9 +83,8 @@ static void cut(const bool *kept, const handful_match *match, const handful_rank
 static void lean(const handful_match *match, const handful_ranked *ranking, double share)
 {
     const double steepness = STEEPEST_LEAN * fmax(1 - share / LEVEL_CUT, 0);
-    for (size_t i = 0, rank = 0; i < match->count; i++) {
-        rank = i > 0 && ranking[i].key == ranking[i - 1].key ? rank : i;
-        const double ease = 1 - (double)rank / (double)match->count;
+    for (size_t i = 0; i < match->count; i++) {
+        const double ease = 1 - ranking[i].key / (double)match->count;
         const double weight = exp(-steepness * ease) * (ease < share ? CUT_WEIGHT : 1);
         match->weights[match->rows[ranking[i].index]] = (uint8_t)ceil(UINT8_MAX * weight);
     }

@@ -19,6 +19,17 @@ void handful_sort_ranked(handful_ranked *items, size_t count)
     qsort(items, count, sizeof *items, compare_ranked);
 }
 
+void handful_sort_to_ranks(handful_ranked *items, size_t count)
+{
+    handful_sort_ranked(items, count);
+    double key = 0;
+    for (size_t i = 0; i < count; i++) {
+        const bool tied = i > 0 && items[i].key == key;
+        key = items[i].key;
+        items[i].key = tied ? items[i - 1].key : (double)i;
+    }
+}
+
 void handful_sort_first(handful_ranked *items, size_t count, size_t wanted)
 {
     size_t held = 0;

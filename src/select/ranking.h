@@ -13,6 +13,9 @@ typedef struct {
 /* Highest key first; ties go to the lowest index. */
 void handful_sort_ranked(handful_ranked *items, size_t count);
 
+/* Sorts likewise, and then makes each key its rank from 0. Ties share the first one's. */
+void handful_sort_to_ranks(handful_ranked *items, size_t count);
+
 /* Puts the first `wanted` of that order in front, and spoils the rest. Quick if they are few. */
 void handful_sort_first(handful_ranked *items, size_t count, size_t wanted);
 

@@ -135,7 +135,8 @@ static handful_status replace_rows(handful_history *history, const handful_past_
         const handful_sql_value key = {.blob = &past->entry.key, .size = sizeof past->entry.key};
         HANDFUL_CHECK(handful_database_run(history, DROP_EPOCHS, &key, NULL, err));
         HANDFUL_CHECK(handful_database_run(history, DROP_RUN, &key, NULL, err));
-        HANDFUL_CHECK(add_rows(history, &past->entry, &past->run, err));
+        if (past->entry.setup)
+            HANDFUL_CHECK(add_rows(history, &past->entry, &past->run, err));
     }
     return HANDFUL_OK;
 }

@@ -39,7 +39,10 @@ typedef struct {
     handful_run run;
 } handful_past_run;
 
-/* Adds all the runs or none, each in place of any with its key. They have no `recall`. */
+/*
+ * Adds all the runs or none, each in place of any with its key. They have no `recall`. One without
+ * a `setup` only removes.
+ */
 handful_status handful_history_replace(handful_history *history, const handful_past_run *runs,
                                        size_t count, handful_error *err);
 

@@ -142,7 +142,9 @@ handful_status handful_confirm(const handful_pilot_brief *brief, handful_planned
     handful_status status;
     handful_arena arena = {0};
     HANDFUL_TRY(list_all(&c, &arena, err));
-    HANDFUL_TRY(handful_pilots_prepare(brief, &c.all, &arena, &c.selector, err));
+    HANDFUL_TRY(brief->lender.lend
+                    ? brief->lender.lend(brief->lender.owner, &c.selector, err)
+                    : handful_pilots_prepare(brief, &c.all, &arena, &c.selector, err));
     c.judged_classes = c.selector.filled_classes - plan->unjudged_classes;
     status = try_sizes(&c, likely, plan, err);
 done:

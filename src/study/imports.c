@@ -22,7 +22,9 @@ static handful_digest name_data(const handful_data *data)
 static handful_status store(handful_history *history, const handful_history_entry *common,
                             const handful_run_list *file, handful_arena *arena, handful_error *err)
 {
-    handful_past_run *runs = handful_arena_alloc(arena, file->count, sizeof *runs), *to = runs;
+    handful_past_run *runs = handful_arena_alloc(arena, file->count + file->removed_count,
+                                                 sizeof *runs),
+                     *to = runs;
     if (!runs)
         return handful_fail_memory(err, "the imported runs");
     for (const handful_listed_run *r = file->runs; r < file->runs + file->count; r++) {
@@ -36,6 +38,10 @@ static handful_status store(handful_history *history, const handful_history_entr
         to->entry.share = r->share;
         to->entry.size = (size_t)fmax(round(r->share * (double)common->setup->candidates), 1);
         to++;
+    }
+    for (size_t i = 0; i < file->removed_count; i++, to++) {
+        to->entry.key = common->key;
+        handful_digest_fold(&to->entry.key, file->removed[i], strlen(file->removed[i]));
     }
     return handful_history_replace(history, runs, (size_t)(to - runs), err);
 }

@@ -156,13 +156,13 @@ static handful_status check_labels(inspector *s, handful_error *err)
     return HANDFUL_OK;
 }
 
-static handful_status measure_error(const inspector *s, handful_error *err)
+static handful_status measure_error(inspector *s, handful_error *err)
 {
     handful_evidence *evidence = &s->inspection->evidence;
     const handful_examples *all = &s->inspection->all;
     double *wrong = handful_arena_alloc(s->arena, all->classes, sizeof *wrong);
-    double *sound = handful_arena_alloc(s->arena, all->classes, sizeof *sound);
-    if (s->arena->failed)
+    double *sound = handful_arena_alloc(&s->scratch, all->classes, sizeof *sound);
+    if (!wrong || !sound)
         return handful_fail_memory(err, "the classes' errors");
     double all_wrong = 0, all_sound = 0;
     for (size_t row = 0; row < all->count; row++)

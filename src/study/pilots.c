@@ -30,6 +30,8 @@
 /* With fewer, some classes have twice the samples of others, and the curve is a saw. */
 #define LEAST_OF_A_CLASS 2
 
+#define FEW_JUDGES_ONE_IN 4
+
 typedef struct {
     const handful_pilot_brief *brief;
     handful_split *split;
@@ -235,6 +237,8 @@ handful_status handful_pilots_run(const handful_pilot_brief *brief, handful_pilo
         .classes = handful_count_filled(&split->candidates, split->scratch),
         handful_count_judges(&split->test, split->setup->balanced, split->scratch),
         !brief->trainer->regimen.net->body};
+    if (FEW_JUDGES_ONE_IN * set->judges < (double)split->test.count)
+        plan->few_judges = (size_t)lround(set->judges);
     plan->unjudged_classes = set->classes - handful_count_filled(&split->test, split->scratch);
     if (!set->pilots || split->scratch->failed)
         return handful_fail_memory(err, "the pilots");

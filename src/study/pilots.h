@@ -6,12 +6,20 @@
 #include "study/selector.h"
 #include "study/trainer.h"
 
+/* A selection lends the plan its selector of the whole set, so that it is readied only once. */
+typedef struct {
+    /* May be NULL. It is called at most once, when the plan's aim is settled. */
+    handful_status (*lend)(void *owner, handful_selector *selector, handful_error *err);
+    void *owner;
+} handful_lender;
+
 typedef struct {
     handful_trainer *trainer; /* loaded, and holding out a fifth */
     const handful_plan_options *options;
     const handful_method_info *method;
     handful_select_settings settings; /* with the aim settled */
     const float *own_scores;          /* one for each sample; may be NULL */
+    handful_lender lender;
 } handful_pilot_brief;
 
 /* Readies a selector on some of the split's samples, embedding them first if need be. */

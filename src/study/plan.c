@@ -87,7 +87,8 @@ handful_status handful_study_plan(const handful_plan_task *task, const handful_c
                                          .embed = options->settings.embed, .context = context,
                                          .arena = arena, .scratch = &scratch, .setup = &plan->setup,
                                          .wanted = task->wanted}};
-    handful_pilot_brief brief = {&trainer, options, NULL, options->settings, task->own_scores};
+    handful_pilot_brief brief = {&trainer,          options,          NULL,
+                                 options->settings, task->own_scores, task->lender};
     handful_pilot_set set = {0};
     plan->target = options->target;
     plan->accuracy = options->accuracy;

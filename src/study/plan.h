@@ -2,7 +2,7 @@
 #define HANDFUL_STUDY_PLAN_H
 
 #include "base/memory.h"
-#include "handful/plan.h"
+#include "study/pilots.h"
 
 typedef struct {
     const handful_data *data;
@@ -10,6 +10,7 @@ typedef struct {
     /* From a selection, with an item for each sample. Each may be NULL. */
     const int32_t *wanted; /* HANDFUL_UNLABELLED for one to leave out */
     const float *own_scores;
+    handful_lender lender;
 } handful_plan_task;
 
 /* handful_plan_size, into a zeroed result whose memory is the arena's. */

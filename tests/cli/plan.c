@@ -1,6 +1,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "support/program.h"
 
@@ -172,6 +173,11 @@ TEST(imported_runs_give_verdicts_and_curves)
     json = program_json("plan " DATA " --import fix.csv --target 95%");
     assert_float_equal(real_at(json, "pilots.14.accuracy"), 0.92, 1e-6);
     assert_int_equal(count_reused(json), 15);
+    write_text("fix.csv", "net,run,share,accuracy\nvit,r14,,Remove\nvit,never,0.5,remove\n");
+    json = program_json("plan " DATA " --import fix.csv --target 95%");
+    assert_int_equal(count_reused(json), 14);
+    assert_json_int(json, "pilots.0.size", 55);
+    assert_json_int(json, "unfinished_runs", 0);
     make_features(999);
     write_text("other.csv", "net,run,share,accuracy\nvit,r0,1,0.9\n");
     assert_int_equal(count_reused(program_json("plan " DATA " --import other.csv --target 95%")),
@@ -257,6 +263,19 @@ TEST(a_plan_names_what_it_cannot_judge)
                  "Classes with none kept: 1, such as rare");
 }
 
+TEST(a_few_large_groups_are_named_as_the_cause_of_a_wide_band)
+{
+    make_features(1000);
+    const char *labels = "id,label,camera\n";
+    for (size_t row = 0; row < 500; row++)
+        labels = text("%s%zu,%zu,c%zu\n", labels, row, row % 3, row / 50);
+    write_text("l.csv", labels);
+    const char *plan = "plan x.npy --labels l.csv --target 95%";
+    assert_null(strstr(program_run(plan).out, "count as only"));
+    assert_holds(program_run(text("%s --group camera", plan)).out,
+                 "100 held-out samples count as only 2:");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -271,6 +290,7 @@ int main(void)
         scratch_test(questions_that_make_no_sense_are_bad_usage),
         scratch_test(a_small_answer_is_the_subset_that_was_tested),
         scratch_test(a_plan_names_what_it_cannot_judge),
+        scratch_test(a_few_large_groups_are_named_as_the_cause_of_a_wide_band),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

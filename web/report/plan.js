@@ -106,6 +106,8 @@ function planPage() {
       plan.size > 0 && plan.size === plan.curve[0]?.size && "Nothing smaller was tried.",
       plan.confirmed > 0 &&
         `On samples outside it, that very subset reached ${percent(plan.confirmed)} of the whole set's accuracy.`,
+      plan.fewJudges > 0 &&
+        `The band is wide, since groups, near-copies or rare classes make the held-out samples count as only ${whole(plan.fewJudges)}.`,
       plan.unjudged > 0 && `Classes that are too small to judge, and so do not count: ${whole(plan.unjudged)}.`,
       plan.cutShort && "The time limit cut the pilots short.",
       plan.method && `The subsets are chosen by ${plan.method}.`,
