@@ -176,6 +176,6 @@ handful_status handful_classifier_features(const handful_classifier *c, const si
         return HANDFUL_OK;
     const handful_samples samples = handful_samples_of(&c->inputs, rows, count);
     view->rows = NULL;
-    return handful_network_describe(&c->networks[0].network, &samples, context, arena,
-                                    &view->features, err);
+    return handful_network_describe(&c->networks[0].network, &samples, (handful_description){0},
+                                    context, arena, &view->features, err);
 }

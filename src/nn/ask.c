@@ -14,6 +14,7 @@ typedef struct {
     float *outputs;   /* receives every sample's; may be NULL */
     int32_t *guesses; /* likewise, the place of its largest value */
     uint64_t noise;   /* seeds dropout; 0 leaves it off */
+    bool flip;
 } question;
 
 typedef struct {
@@ -27,7 +28,7 @@ static void ask_in_lane(const question *q, size_t first, size_t lane, lane_memor
 {
     const size_t count = HANDFUL_MIN(q->network->lane_batch, q->samples->count - first);
     for (size_t i = 0; i < count; i++)
-        memory->picks[i] = (handful_pick){.row = q->samples->rows[first + i]};
+        memory->picks[i] = (handful_pick){.row = q->samples->rows[first + i], .flip = q->flip};
     const handful_batch batch = {q->samples->samples, .picks = memory->picks, .count = count,
                                  .noise = handful_random_stream(q->noise, "asking", first).state,
                                  .drops = q->noise != 0};
@@ -93,16 +94,30 @@ handful_status handful_network_logits(const handful_network *network,
     return ask(&q, "scoring", context, err);
 }
 
+static void add_stages(handful_graph *body, handful_value joined, size_t stages)
+{
+    for (size_t i = body->op_count - 1; stages > 0 && i-- > 0;)
+        if (body->ops[i].kind == HANDFUL_OP_MAX_POOL) {
+            handful_graph_global_pool(body, HANDFUL_OP_MEAN_POOL, body->ops[i].out);
+            joined = handful_graph_join(body, joined);
+            stages--;
+        }
+    /* The output is one operation's, so this one copies them all. */
+    handful_graph_global_pool(body, HANDFUL_OP_MEAN_POOL, joined);
+}
+
 handful_status handful_network_describe(const handful_network *network,
-                                        const handful_samples *samples,
+                                        const handful_samples *samples, handful_description wanted,
                                         const handful_context *context, handful_arena *arena,
                                         handful_matrix *features, handful_error *err)
 {
     handful_graph *body = handful_graph_create();
     if (!body)
         return handful_fail_memory(err, "the network");
-    handful_network_body(network, body);
-    question q = {network, NULL, samples, handful_graph_widen(body).channels};
+    const handful_value output = handful_network_body(network, body);
+    if (wanted.stages)
+        add_stages(body, output, wanted.stages);
+    question q = {network, NULL, samples, handful_graph_widen(body).channels, .flip = wanted.flip};
     q.outputs = handful_arena_alloc(arena, samples->count, q.width * sizeof *q.outputs);
     *features = (handful_matrix){q.outputs, samples->count, q.width};
 

@@ -16,9 +16,16 @@ handful_status handful_network_logits(const handful_network *network,
                                       const handful_context *context, float *logits,
                                       handful_error *err);
 
-/* The body's output, a row for each, in the arena. */
+/* All zeros is the body's output for the image as it is. */
+typedef struct {
+    bool flip;
+    size_t
+        stages; /* the mean of each channel follows, for this many earlier poolings, latest first */
+} handful_description;
+
+/* A row for each, in the arena. The body's channels must be whole blocks, if stages follow. */
 handful_status handful_network_describe(const handful_network *network,
-                                        const handful_samples *samples,
+                                        const handful_samples *samples, handful_description wanted,
                                         const handful_context *context, handful_arena *arena,
                                         handful_matrix *features, handful_error *err);
 

@@ -1,10 +1,13 @@
 /*
  * The default. In each class: one of each set of near-copies, without doubtful labels and without
- * the hardest, picked to match the class's distribution. docs/auto.md has the reasons.
+ * the hardest, picked to match the class's distribution; the last of them from what the first leave
+ * unlearnt. docs/auto.md has the reasons.
  */
 #include "base/context.h"
 #include "base/fail.h"
 #include "select/focus.h"
+
+#define FIRST_SHARE 0.625 /* of a class's picks, which the pupil learns from */
 
 /* A later grade is used only when the earlier ones run out. */
 typedef enum {
@@ -75,25 +78,74 @@ static void share_out(const chooser *c)
 }
 
 /* The picks match the rows of their own grade and the better ones. */
-static handful_status fill(const chooser *c, size_t k, grade g, handful_error *err)
+static handful_match list_match(const chooser *c, size_t k, grade g, size_t wanted)
 {
     const handful_members *members = &c->classes[k];
-    handful_match match = {c->rows, 0, c->eligible, c->taken[k][g], c->weights};
-    if (match.wanted == 0)
+    handful_match match = {c->rows, 0, c->eligible, wanted, c->weights};
+    for (size_t i = 0; i < members->count; i++)
+        if (c->grades[members->rows[i]] <= g)
+            match.rows[match.count++] = members->rows[i];
+    return match;
+}
+
+/* Makes the picks of one grade, but for the last few. */
+static handful_status fill(const chooser *c, size_t k, grade g, size_t saved, handful_error *err)
+{
+    if (c->taken[k][g] == 0)
         return HANDFUL_OK;
-    for (size_t i = 0; i < members->count; i++) {
-        const size_t row = members->rows[i];
-        c->eligible[row] = c->grades[row] == g;
-        c->weights[row] = UINT8_MAX;
-        if (c->grades[row] <= g)
-            match.rows[match.count++] = row;
-        c->call->output->kept[row] |= c->eligible[row] && match.wanted == c->open[k][g];
+    handful_match match = list_match(c, k, g, c->taken[k][g]);
+    const bool all = match.wanted == c->open[k][g];
+    for (const size_t *row = match.rows; row < match.rows + match.count; row++) {
+        c->eligible[*row] = c->grades[*row] == g;
+        c->weights[*row] = UINT8_MAX;
+        c->call->output->kept[*row] |= c->eligible[*row] && all;
     }
-    if (match.wanted == c->open[k][g])
+    if (all)
         return HANDFUL_OK;
     if (g == SOUND)
-        HANDFUL_CHECK(handful_focus(c->call, k, members, c->open[k][g], &match, err));
+        HANDFUL_CHECK(handful_focus(c->call, k, &c->classes[k], c->open[k][g], &match, err));
+    match.wanted -= saved;
     return handful_keep_matching(c->call, &match, err);
+}
+
+/* Says how many of each class's sound picks wait for the pupil, and whether any does. */
+static bool save_for_pupil(const chooser *c, size_t *saved)
+{
+    const handful_method_input *input = c->call->input;
+    size_t taught = 0, all_saved = 0;
+    for (size_t k = 0; k < input->classes; k++) {
+        const size_t own = c->taken[k][SOUND], total = c->classes[k].had + own;
+        if (own < c->open[k][SOUND])
+            saved[k] = HANDFUL_MIN((size_t)((1 - FIRST_SHARE) * (double)total), own);
+        taught += total - saved[k];
+        all_saved += saved[k];
+    }
+    const handful_pupil *pupil = &c->evidence.pupil;
+    return all_saved > 0 && pupil->examine && taught >= pupil->least_taught &&
+           taught <= pupil->most_taught && input->parameters.aim != HANDFUL_FOR_FINETUNE;
+}
+
+static handful_status fill_unlearnt(const chooser *c, const size_t *saved, handful_error *err)
+{
+    const handful_method_call *call = c->call;
+    const handful_method_input *input = call->input;
+    const bool *kept = call->output->kept;
+    float *margins = handful_arena_alloc(call->arena, input->rows, sizeof *margins);
+    if (!margins)
+        return handful_fail_memory(err, "the pupil's margins");
+    for (size_t row = 0; row < input->rows; row++)
+        c->eligible[row] &= !kept[row] && saved[input->labels[row]] > 0;
+    const handful_pupil *pupil = &c->evidence.pupil;
+    HANDFUL_CHECK(pupil->examine(pupil->school, kept, c->eligible, call->context, margins, err));
+    for (size_t k = 0; k < input->classes; k++) {
+        HANDFUL_CHECK(handful_progress(call->context, "picking the rest", k, input->classes, err));
+        if (saved[k] == 0)
+            continue;
+        const handful_match match = list_match(c, k, SOUND, saved[k]);
+        HANDFUL_CHECK(handful_focus_on_unlearnt(call, margins, &match, err));
+        HANDFUL_CHECK(handful_keep_matching(call, &match, err));
+    }
+    return HANDFUL_OK;
 }
 
 static handful_status choose(const handful_method_call *call, handful_error *err)
@@ -109,17 +161,23 @@ static handful_status choose(const handful_method_call *call, handful_error *err
                  .weights = handful_arena_alloc(arena, input->rows, sizeof *c.weights),
                  .rows = handful_arena_alloc(arena, input->rows, sizeof *c.rows),
                  .leaders = handful_arena_alloc(arena, input->rows, sizeof *c.leaders)};
+    size_t *saved = handful_arena_alloc(arena, input->classes, sizeof *saved);
     if (arena->failed)
         return handful_fail_memory(err, "grading the samples");
     HANDFUL_CHECK(handful_class_members(call, &c.classes, err));
     for (size_t k = 0; k < input->classes; k++)
         grade_class(&c, &c.classes[k], c.open[k]);
     share_out(&c);
+    const bool staged = save_for_pupil(&c, saved);
     for (size_t k = 0; k < input->classes; k++) {
         HANDFUL_CHECK(handful_progress(call->context, "picking samples", k, input->classes, err));
-        for (grade g = SOUND; g < GRADES; g++)
-            HANDFUL_CHECK(fill(&c, k, g, err));
+        HANDFUL_CHECK(fill(&c, k, SOUND, staged ? saved[k] : 0, err));
     }
+    if (staged)
+        HANDFUL_CHECK(fill_unlearnt(&c, saved, err));
+    for (size_t k = 0; k < input->classes; k++)
+        for (grade g = DOUBTFUL; g < GRADES; g++)
+            HANDFUL_CHECK(fill(&c, k, g, 0, err));
     return HANDFUL_OK;
 }
 

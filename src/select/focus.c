@@ -6,17 +6,18 @@
 #include "base/fail.h"
 #include "select/ranking.h"
 
-#define PROXY_VOTE 0.75 /* its weight in a row's ease */
+#define PROXY_VOTE 0.6 /* its weight in a row's ease */
 
 #define USUAL_ERROR 0.1 /* where the user's scores leave it unknown */
 #define SCRATCH_ODDS 4  /* of an error from scratch, over a head's on pre-trained features */
 #define CUT_POWER 0.6   /* below 1, since a sample that is only just learnt helps little too */
-#define CUT_SCALE 0.9
 #define DEEPEST_CUT 0.75
 
 #define CUT_WEIGHT 0.5  /* of a row that is too hard */
 #define STEEPEST_LEAN 4 /* e-folds of weight from the hardest row to the easiest, with no cut */
 #define LEVEL_CUT 0.5   /* from this cut on, the easy rows count as much as any */
+
+#define UNLEARNT_A_PICK 2 /* of the rows that the pupil does worst on, to match from */
 
 /* Adds each row's rank by these scores, weighted, to its hardness. */
 static void vote(const handful_match *match, const float *scores, double weight,
@@ -60,17 +61,17 @@ static double share_too_hard(const handful_method_input *input, const handful_ev
                                             : USUAL_ERROR;
     const double tenth = (double)(seen->error_rows ? seen->error_rows : input->rows) / 10;
     double odds = error / (1 - error) * sqrt(tenth / (double)input->budget);
-    if (input->parameters.aim == HANDFUL_FOR_SCRATCH && !seen->proxy.values)
+    if (input->parameters.aim == HANDFUL_FOR_SCRATCH && !seen->proxy->values)
         odds *= SCRATCH_ODDS;
-    return fmin(CUT_SCALE * pow(odds / (1 + odds), CUT_POWER), DEEPEST_CUT) * (1 - kept);
+    return fmin(pow(odds / (1 + odds), CUT_POWER), DEEPEST_CUT) * (1 - kept);
 }
 
-/* Spares the `least` easiest that are not kept, and any that tie with the last of them. */
+/* Spares the first `least` that are not kept, and any that tie with the last of them. */
 static void cut(const bool *kept, const handful_match *match, const handful_ranked *ranking,
-                size_t least)
+                size_t count, size_t least)
 {
     double last = INFINITY;
-    for (size_t i = 0, spared = 0; i < match->count; i++) {
+    for (size_t i = 0, spared = 0; i < count; i++) {
         const size_t row = match->rows[ranking[i].index];
         if (kept[row])
             continue;
@@ -104,11 +105,28 @@ handful_status handful_focus(const handful_method_call *call, size_t label,
     handful_arena scratch = {0};
     const handful_ranked *ranking = rank_by_ease(input, match, &scratch);
     if (ranking)
-        cut(call->output->kept, match, ranking,
+        cut(call->output->kept, match, ranking, match->count,
             HANDFUL_MAX(match->wanted, (size_t)ceil((1 - share) * (double)open)));
     /* Only a proxy that learnt the real labels tells what a network finds hard. */
     if (ranking && seen.proxy_scores && !seen.themes)
         lean(match, ranking, share);
     handful_arena_release(&scratch);
     return ranking ? HANDFUL_OK : handful_fail_memory(err, "ranking a class");
+}
+
+handful_status handful_focus_on_unlearnt(const handful_method_call *call, const float *margins,
+                                         const handful_match *match, handful_error *err)
+{
+    handful_arena scratch = {0};
+    handful_ranked *ranking = handful_arena_alloc(&scratch, match->count, sizeof *ranking);
+    if (!ranking)
+        return handful_fail_memory(err, "ranking a class");
+    size_t count = 0;
+    for (size_t i = 0; i < match->count; i++)
+        if (match->eligible[match->rows[i]])
+            ranking[count++] = (handful_ranked){-margins[match->rows[i]], i};
+    handful_sort_ranked(ranking, count);
+    cut(call->output->kept, match, ranking, count, UNLEARNT_A_PICK * match->wanted);
+    handful_arena_release(&scratch);
+    return HANDFUL_OK;
 }

@@ -13,4 +13,8 @@ handful_status handful_focus(const handful_method_call *call, size_t label,
                              const handful_members *members, size_t open,
                              const handful_match *match, handful_error *err);
 
+/* Leaves eligible only those of the eligible rows that have the lowest margins. */
+handful_status handful_focus_on_unlearnt(const handful_method_call *call, const float *margins,
+                                         const handful_match *match, handful_error *err);
+
 #endif

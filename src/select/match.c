@@ -8,7 +8,7 @@
 
 /* The mean squared distance between two rows of a class, in the kernel's units. */
 #define SPREAD 1.0
-#define PROXY_SHARE 0.6 /* of that */
+#define PROXY_SHARE 0.9 /* of that, in equal parts for its layers */
 #define FEWEST_PICKS_A_PART ((size_t)64)
 
 /* Writes the rows' values, centred and scaled to this mean squared distance, `step` apart. */
@@ -41,15 +41,19 @@ static handful_matrix join_views(const handful_method_input *input, const handfu
                                  handful_arena *arena)
 {
     const handful_matrix *own = &input->features;
-    const handful_matrix proxy = input->evidence ? input->evidence->proxy : (handful_matrix){0};
-    const size_t columns = own->columns + proxy.columns;
+    const handful_matrix *proxy = input->evidence ? input->evidence->proxy : NULL;
+    const size_t layers = proxy && proxy->values ? HANDFUL_PROXY_LAYERS : 0;
+    size_t columns = own->columns;
+    for (size_t i = 0; i < layers; i++)
+        columns += proxy[i].columns;
     float *values = handful_arena_alloc(arena, part->count, columns * sizeof *values);
     double *mean = handful_arena_alloc(arena, columns, sizeof *mean);
-    const double share = proxy.values ? PROXY_SHARE : 0;
-    if (values && mean)
-        standardise(own, part, SPREAD * (1 - share), mean, values, columns);
-    if (values && mean && proxy.values)
-        standardise(&proxy, part, SPREAD * share, mean, values + own->columns, columns);
+    if (!values || !mean)
+        return (handful_matrix){0};
+    standardise(own, part, SPREAD * (layers ? 1 - PROXY_SHARE : 1), mean, values, columns);
+    for (size_t i = 0, first = own->columns; i < layers; first += proxy[i++].columns)
+        standardise(&proxy[i], part, SPREAD * PROXY_SHARE / (double)layers, mean, values + first,
+                    columns);
     return (handful_matrix){values, part->count, columns};
 }
 

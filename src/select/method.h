@@ -6,15 +6,27 @@
 #include "handful/matrix.h"
 #include "handful/methods.h"
 
+#define HANDFUL_PROXY_LAYERS ((size_t)3)
+
+/* A small network that learns from some rows, to show which of the others they leave unlearnt. */
+typedef struct {
+    /* Sets each asked row's margin, which is lower the worse it does. NULL: there is no pupil. */
+    handful_status (*examine)(const void *school, const bool *taught, const bool *asked,
+                              const handful_context *context, float *margins, handful_error *err);
+    const void *school;
+    size_t least_taught, most_taught;
+} handful_pupil;
+
 /* What an inspection found, with an item for each row. Any of it may be missing. */
 typedef struct {
     const size_t *original; /* the lowest of its near-copies and itself */
     const bool *doubtful;   /* its label is probably wrong */
     const int32_t *themes;  /* stand in for labels, where there are none */
     size_t theme_count;
-    /* How a small network that was trained briefly on the images sees it. */
-    handful_matrix proxy;
+    /* How a small network that was trained briefly on the images sees it, last layer first. */
+    handful_matrix proxy[HANDFUL_PROXY_LAYERS];
     const float *proxy_scores; /* higher is easier */
+    handful_pupil pupil;
     /* The share of sound labels that the proxy, or else the head, gets wrong. */
     double error;
     const double *class_errors; /* the same in each class, where the labels are real */

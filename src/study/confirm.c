@@ -144,7 +144,7 @@ handful_status handful_confirm(const handful_pilot_brief *brief, handful_planned
     HANDFUL_TRY(list_all(&c, &arena, err));
     HANDFUL_TRY(brief->lender.lend
                     ? brief->lender.lend(brief->lender.owner, &c.selector, err)
-                    : handful_pilots_prepare(brief, &c.all, &arena, &c.selector, err));
+                    : handful_pilots_prepare(brief, &c.all, false, &arena, &c.selector, err));
     c.judged_classes = c.selector.filled_classes - plan->unjudged_classes;
     status = try_sizes(&c, likely, plan, err);
 done:

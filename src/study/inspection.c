@@ -1,5 +1,7 @@
 #include "study/inspection.h"
 
+#include <string.h>
+
 #include "base/context.h"
 #include "base/fail.h"
 #include "geometry/copies.h"
@@ -8,6 +10,7 @@
 #include "study/examples.h"
 #include "study/forest.h"
 #include "study/proxy.h"
+#include "study/pupil.h"
 #include "study/themes.h"
 
 #define AMPLE_CLASS ((size_t)400) /* half of it is enough to fit a head */
@@ -32,8 +35,10 @@ static handful_status consult_proxy(inspector *s, handful_error *err)
     if (!inspection->data || seen.count < HANDFUL_LEAST_PROXY_IMAGES || seen.classes < 2)
         return HANDFUL_OK;
     const double started = handful_seconds();
-    handful_proxy proxy = {inspection->data, inspection->samples, seen, inspection->no_cache};
-    HANDFUL_CHECK(handful_proxy_find(&proxy, s->context, s->arena, err));
+    inspection->school = (handful_school){inspection->data, inspection->samples, seen,
+                                          s->context->seed, inspection->no_cache};
+    handful_proxy proxy;
+    HANDFUL_CHECK(handful_proxy_find(&inspection->school, s->context, s->arena, &proxy, err));
     inspection->report.proxy = proxy.cached ? HANDFUL_PROXY_CACHED : HANDFUL_PROXY_TRAINED;
     inspection->report.proxy_seconds = handful_seconds() - started;
 
@@ -42,9 +47,12 @@ static handful_status consult_proxy(inspector *s, handful_error *err)
         .guesses = handful_arena_alloc(&s->scratch, seen.count, sizeof *outputs.guesses)};
     if (!outputs.scores || !outputs.guesses)
         return handful_fail_memory(err, "the proxy's scores");
-    inspection->evidence.proxy = seen.features = proxy.features;
+    memcpy(inspection->evidence.proxy, proxy.layers, sizeof proxy.layers);
+    seen.features = *proxy.layers;
+    if (!inspection->evidence.themes && !inspection->hasty)
+        inspection->evidence.pupil = handful_pupil_of(&inspection->school);
     inspection->evidence.proxy_scores = outputs.scores;
-    inspection->evidence.error_rows = HANDFUL_MIN(seen.count, HANDFUL_MOST_PROXY_IMAGES);
+    inspection->evidence.error_rows = HANDFUL_MIN(seen.count, HANDFUL_MOST_SCHOOL_IMAGES);
     s->guesses = outputs.guesses;
     return handful_probe(&seen, &seen, s->context, &outputs, err);
 }
@@ -119,8 +127,8 @@ static handful_status find_copies(inspector *s, handful_error *err)
         if (exact.next[row])
             handful_forest_join(s->original, row, exact.next[row]);
     HANDFUL_CHECK(join_copies(s, &inspection->all.features, err));
-    if (inspection->evidence.proxy.values)
-        HANDFUL_CHECK(join_copies(s, &inspection->evidence.proxy, err));
+    if (inspection->evidence.proxy->values)
+        HANDFUL_CHECK(join_copies(s, inspection->evidence.proxy, err));
     for (size_t row = 0; row < inspection->all.count; row++) {
         s->original[row] = handful_forest_root(s->original, row);
         inspection->report.copies += s->original[row] != row;

@@ -6,6 +6,7 @@
 #include "features/head.h"
 #include "handful/select.h"
 #include "select/method.h"
+#include "study/school.h"
 
 typedef struct {
     /* The caller fills these in, and zeroes the rest. */
@@ -15,10 +16,12 @@ typedef struct {
     bool no_cache;
     bool trusts_labels; /* they are not checked, and there are no scores */
     bool exact;         /* near-copies are sought among all pairs */
+    bool hasty;         /* there is no pupil */
 
     double index_recall; /* 0 unless that search used a cluster index */
-    handful_evidence evidence;
-    const float *scores; /* from heads that never saw the row */
+    handful_school school;
+    handful_evidence evidence; /* it points into the inspection, which must stay where it is */
+    const float *scores;       /* from heads that never saw the row */
     handful_inspection_report report;
 } handful_inspection;
 

@@ -107,11 +107,12 @@ done:
 }
 
 handful_status handful_pilots_prepare(const handful_pilot_brief *brief,
-                                      const handful_examples *pool, handful_arena *arena,
-                                      handful_selector *selector, handful_error *err)
+                                      const handful_examples *pool, bool hasty,
+                                      handful_arena *arena, handful_selector *selector,
+                                      handful_error *err)
 {
     handful_split *split = &brief->trainer->split;
-    handful_selector_needs needs = {.own_scores = brief->own_scores};
+    handful_selector_needs needs = {.own_scores = brief->own_scores, .hasty = hasty};
     handful_selector_need(&needs, brief->method, split->data);
     if (needs.features || (needs.scores && !needs.own_scores))
         HANDFUL_CHECK(handful_split_embed(split, err));
@@ -120,13 +121,16 @@ handful_status handful_pilots_prepare(const handful_pilot_brief *brief,
     return handful_selector_score(selector, &needs, split->context, arena, err);
 }
 
-/* Embedding and inspecting are the selection's cost, not the pilots': the clock stops for them. */
+/*
+ * Embedding and inspecting are the selection's cost, not the pilots': the clock stops for them. A
+ * pupil for each pilot would take their cost past half a run.
+ */
 static handful_status prepare_fold(flight *f, handful_error *err)
 {
     const double started = handful_seconds();
     handful_arena_release(&f->fold_arena);
-    HANDFUL_CHECK(
-        handful_pilots_prepare(f->brief, &f->split->candidates, &f->fold_arena, &f->selector, err));
+    HANDFUL_CHECK(handful_pilots_prepare(f->brief, &f->split->candidates, true, &f->fold_arena,
+                                         &f->selector, err));
     f->started += handful_seconds() - started;
     return HANDFUL_OK;
 }

@@ -24,8 +24,9 @@ typedef struct {
 
 /* Readies a selector on some of the split's samples, embedding them first if need be. */
 handful_status handful_pilots_prepare(const handful_pilot_brief *brief,
-                                      const handful_examples *pool, handful_arena *arena,
-                                      handful_selector *selector, handful_error *err);
+                                      const handful_examples *pool, bool hasty,
+                                      handful_arena *arena, handful_selector *selector,
+                                      handful_error *err);
 
 /* The pilots go into the split's arena. Sets the plan's `pilot_seconds` and `cut_short`. */
 handful_status handful_pilots_run(const handful_pilot_brief *brief, handful_pilot_set *set,

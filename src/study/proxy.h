@@ -1,33 +1,26 @@
 /*
  * The proxy: a small network trained briefly on the images, whose features show what a network that
- * starts from nothing finds easy and alike. They are cached, and the same at any thread count.
+ * starts from nothing finds easy and alike.
  */
 #ifndef HANDFUL_STUDY_PROXY_H
 #define HANDFUL_STUDY_PROXY_H
 
-#include "base/memory.h"
-#include "features/head.h"
-#include "handful/embed.h"
+#include "select/method.h"
+#include "study/school.h"
 
-/* With fewer, two epochs are too few steps to learn anything. */
+/* With fewer, its epochs are too few steps to learn anything. */
 #define HANDFUL_LEAST_PROXY_IMAGES ((size_t)4000)
-/* Of a larger set, it trains on a sample. */
-#define HANDFUL_MOST_PROXY_IMAGES ((size_t)50000)
-#define HANDFUL_PROXY_COLUMNS ((size_t)256)
+/* In all its layers. */
+#define HANDFUL_PROXY_COLUMNS ((8 + 8 + 4) * HANDFUL_SCHOOL_WIDTH)
 
 typedef struct {
-    /* The caller fills these in. */
-    const handful_data *data; /* of images */
-    const size_t *samples;    /* one for each row of `all`, and readable */
-    handful_examples all;     /* every row; its features stand for the images in the cache's key */
-    bool no_cache;
-
-    handful_matrix features; /* a row for each of `all` */
+    /* A row for each of the school's: the mean for an image and its mirror image. */
+    handful_matrix layers[HANDFUL_PROXY_LAYERS];
     bool cached;
 } handful_proxy;
 
 /* The features live in the arena. */
-handful_status handful_proxy_find(handful_proxy *proxy, const handful_context *context,
-                                  handful_arena *arena, handful_error *err);
+handful_status handful_proxy_find(const handful_school *school, const handful_context *context,
+                                  handful_arena *arena, handful_proxy *proxy, handful_error *err);
 
 #endif

@@ -119,7 +119,8 @@ static handful_status run_inspection(handful_selector *selector,
                              selector->candidates.rows,
                              selector->settings.embed.no_cache,
                              .trusts_labels = needs->own_scores != NULL,
-                             .exact = input->parameters.exact};
+                             .exact = input->parameters.exact,
+                             .hasty = needs->hasty};
     selector->inspection = inspection;
     input->evidence = &inspection->evidence;
     return handful_inspect(inspection, context, arena, err);

@@ -37,6 +37,7 @@ typedef struct {
     bool scores;
     const float *own_scores;       /* in place of the head's: one for each row of the features */
     const handful_data *inspected; /* the data, if a method inspects it */
+    bool hasty;                    /* no selection trains a network of its own */
 } handful_selector_needs;
 
 void handful_selector_need(handful_selector_needs *needs, const handful_method_info *method,

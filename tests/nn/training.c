@@ -1,9 +1,11 @@
 /* Whole runs: they learn, repeat, resume, and own up to diverging. */
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "nn/accuracy.h"
+#include "nn/ask.h"
 #include "support/lessons.h"
 #include "support/scratch.h"
 
@@ -172,6 +174,66 @@ TEST(balanced_accuracy_weighs_the_classes_that_occur_alike)
     assert_true(plain == 0.75 && balanced == 0.5);
 }
 
+/* The body as far as its `last` pooling, counted from 1, and then each channel's mean. */
+static float *stage_means(const handful_network *network, const handful_samples *samples,
+                          size_t last)
+{
+    const handful_backend *backend = network->regimen.backend;
+    handful_graph *graph = handful_graph_create();
+    handful_network_body(network, graph);
+    for (graph->op_count = 0; last > 0; graph->op_count++)
+        last -= graph->ops[graph->op_count].kind == HANDFUL_OP_MAX_POOL;
+    graph->storage_count = graph->op_count;
+    handful_graph_global_pool(graph, HANDFUL_OP_MEAN_POOL, handful_graph_output(graph));
+    float *means = room(samples->count * handful_graph_widen(graph).channels, sizeof *means);
+    handful_engine *engine = NULL;
+    assert_ok(backend->create(graph,
+                              &(handful_engine_options){.lanes = 1, .lane_batch = samples->count},
+                              &engine, &error));
+    assert_ok(backend->write(engine, HANDFUL_STATE_WEIGHTS, network->weights, &error));
+    assert_ok(backend->prepare(engine, &error));
+    assert_ok(backend->infer(engine, 0, &(handful_batch){samples->samples, .count = samples->count},
+                             means, &error));
+    backend->destroy(engine);
+    free(graph);
+    return means;
+}
+
+TEST(a_description_can_add_earlier_stages_of_the_mirror_image)
+{
+    const size_t side = 16, count = 3, channels[] = {32, 32, 16};
+    for (size_t i = 0; backend_at(i); i++) {
+        course c = toy_course(backend_at(i), (handful_training_options){SMALL_RESNET}, side, count);
+        c.regimen.arithmetic = (handful_arithmetic){0};
+        handful_samples images = {c.lesson.training.samples, NULL, (size_t[]){0, 1, 2}, count};
+        handful_network network;
+        assert_ok(
+            handful_network_create(&c.regimen, side, TOY_CLASSES, &c.context, &network, &error));
+        handful_arena arena = {0};
+        handful_matrix found;
+        assert_ok(handful_network_describe(&network, &images, (handful_description){true, 2},
+                                           &c.context, &arena, &found, &error));
+        assert_int_equal(found.columns, 80);
+
+        uint8_t *mirrored = room(count * side * side, 3);
+        for (size_t pixel = 0; pixel < count * side * side; pixel++)
+            memcpy(mirrored + 3 * pixel, (const uint8_t *)images.samples + 3 * (pixel ^ (side - 1)),
+                   3);
+        images.samples = mirrored;
+        for (size_t part = 0, first = 0; part < 3; first += channels[part++]) {
+            const float *wanted = stage_means(&network, &images, 4 - part);
+            double sum = 0;
+            for (size_t at = 0; at < count * channels[part]; sum += wanted[at++])
+                assert_float_equal(
+                    found.values[at / channels[part] * found.columns + first + at % channels[part]],
+                    wanted[at], 1e-5);
+            assert_true(sum > 0.01);
+        }
+        handful_arena_release(&arena);
+        handful_network_destroy(&network);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -182,6 +244,7 @@ int main(void)
         scratch_test(a_diverged_run_says_so),
         cmocka_unit_test(one_sample_is_too_few_and_two_will_do),
         cmocka_unit_test(balanced_accuracy_weighs_the_classes_that_occur_alike),
+        cmocka_unit_test(a_description_can_add_earlier_stages_of_the_mirror_image),
     };
     return cmocka_run_group_tests(tests, NULL, engines_leave);
 }

@@ -1,4 +1,6 @@
 /* Where in a class the default method's picks lie, by what a proxy gets wrong there. */
+#include <string.h>
+
 #include "base/memory.h"
 #include "base/random.h"
 #include "select/method.h"
@@ -13,7 +15,8 @@ typedef struct {
 } picks;
 
 /* Class 0 is learnt well, and class 1 badly. A row's ease shows in its first feature. */
-static void choose(handful_aim aim, bool with_proxy, picks found[2])
+static const bool *choose(handful_aim aim, bool with_proxy, handful_pupil pupil, const bool *have,
+                          picks found[2])
 {
     static float values[ROWS * COLUMNS], ease[ROWS];
     static int32_t labels[ROWS];
@@ -25,21 +28,18 @@ static void choose(handful_aim aim, bool with_proxy, picks found[2])
             values[row * COLUMNS + j] = j ? (float)handful_random_unit(&random) : ease[row];
     }
     const handful_matrix features = {values, ROWS, COLUMNS};
-    const handful_evidence evidence = {.proxy = with_proxy ? features : (handful_matrix){0},
+    const handful_matrix layer = with_proxy ? features : (handful_matrix){0};
+    const handful_evidence evidence = {.proxy = {layer, layer, layer},
+                                       .pupil = pupil,
                                        .proxy_scores = with_proxy ? ease : NULL,
                                        .error = 0.26,
                                        .class_errors = (double[]){0.02, 0.5},
                                        .error_rows = ROWS};
-    handful_method_input input = {ROWS,
-                                  features,
-                                  labels,
-                                  2,
-                                  ease,
-                                  ROWS / 10,
-                                  handful_method_defaults(),
-                                  .evidence = &evidence};
+    handful_method_input input = {
+        ROWS, features, labels, 2, ease, ROWS / 10, handful_method_defaults(), have, &evidence};
     input.parameters.aim = aim;
-    bool kept[ROWS] = {0};
+    static bool kept[ROWS];
+    memset(kept, 0, sizeof kept);
     float detail[ROWS];
     const handful_method_info *method = NULL;
     assert_ok(handful_method_find("auto", &method, &error));
@@ -51,27 +51,85 @@ static void choose(handful_aim aim, bool with_proxy, picks found[2])
             found[labels[row]].mean += ease[row] / (0.1 * EACH);
             found[labels[row]].least = HANDFUL_MIN(found[labels[row]].least, ease[row]);
         }
+    return kept;
 }
 
-/* The cuts are 0.81 * error^0.6: 0.077 and 0.534. */
+/* The cuts are 0.9 * error^0.6: 0.086 and 0.594. */
 TEST(each_class_is_cut_by_its_own_error)
 {
     picks found[2];
-    choose(HANDFUL_FOR_ANY, false, found);
-    assert_float_equal(found[0].least, 0.08, 0.01);
-    assert_float_equal(found[1].least, 0.54, 0.01);
+    choose(HANDFUL_FOR_ANY, false, (handful_pupil){0}, NULL, found);
+    assert_float_equal(found[0].least, 0.1, 0.015);
+    assert_float_equal(found[1].least, 0.6, 0.01);
     assert_float_equal(found[0].mean, 0.5, 0.02);
 }
 
 TEST(with_a_proxy_a_well_learnt_class_gives_its_harder_samples)
 {
     picks found[2];
-    choose(HANDFUL_FOR_ANY, true, found);
-    assert_true(found[0].least > 0.07 && found[0].mean < 0.35);
-    assert_true(found[1].least > 0.53);
-    choose(HANDFUL_FOR_FINETUNE, true, found);
+    choose(HANDFUL_FOR_ANY, true, (handful_pupil){0}, NULL, found);
+    assert_true(found[0].least > 0.08 && found[0].mean < 0.35);
+    assert_true(found[1].least > 0.59);
+    choose(HANDFUL_FOR_FINETUNE, true, (handful_pupil){0}, NULL, found);
     for (size_t c = 0; c < 2; c++)
         assert_float_equal(found[c].mean, 0.5, 0.02);
+}
+
+static size_t taught_count;
+
+/* It does worst on every fifth row, and very well on the rest. */
+static handful_status examine(const void *school, const bool *taught, const bool *asked,
+                              const handful_context *context, float *margins, handful_error *err)
+{
+    (void)school, (void)context, (void)err;
+    for (size_t row = 0; row < ROWS; row++) {
+        assert_false(taught[row] && asked[row]);
+        taught_count += taught[row];
+        margins[row] = !asked[row] ? -9 : row % 5 ? 5 : -1;
+    }
+    return HANDFUL_OK;
+}
+
+static size_t count_kept(const bool *kept, size_t step)
+{
+    size_t count = 0;
+    for (size_t row = 0; row < ROWS; row += step)
+        count += kept[row];
+    return count;
+}
+
+TEST(the_last_picks_are_learnable_ones_that_the_pupil_fails)
+{
+    picks found[2];
+    taught_count = 0;
+    const bool *kept =
+        choose(HANDFUL_FOR_ANY, true, (handful_pupil){examine, NULL, 0, 64}, NULL, found);
+    assert_int_equal(taught_count, 64);
+    assert_int_equal(count_kept(kept, 1), 100);
+    assert_true(count_kept(kept, 5) >= 36 + 6);
+    assert_true(found[0].least > 0.08 && found[1].least > 0.59);
+
+    /* It learns from an earlier selection too, and then chooses all that is added. */
+    bool have[ROWS];
+    for (size_t row = 0; row < ROWS; row++)
+        have[row] = row % EACH >= 300 && row % 5 == 1;
+    taught_count = 0;
+    kept = choose(HANDFUL_FOR_ANY, true, (handful_pupil){examine, NULL, 0, ROWS}, have, found);
+    assert_int_equal(taught_count, 80);
+    assert_int_equal(count_kept(kept, 5), 20);
+}
+
+TEST(there_is_no_pupil_for_too_many_or_few_picks_or_for_fine_tuning)
+{
+    picks found[2];
+    taught_count = 0;
+    assert_int_equal(
+        count_kept(
+            choose(HANDFUL_FOR_ANY, true, (handful_pupil){examine, NULL, 0, 63}, NULL, found), 1),
+        100);
+    choose(HANDFUL_FOR_ANY, true, (handful_pupil){examine, NULL, 65, ROWS}, NULL, found);
+    choose(HANDFUL_FOR_FINETUNE, true, (handful_pupil){examine, NULL, 0, ROWS}, NULL, found);
+    assert_int_equal(taught_count, 0);
 }
 
 int main(void)
@@ -79,6 +137,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_class_is_cut_by_its_own_error),
         cmocka_unit_test(with_a_proxy_a_well_learnt_class_gives_its_harder_samples),
+        cmocka_unit_test(the_last_picks_are_learnable_ones_that_the_pupil_fails),
+        cmocka_unit_test(there_is_no_pupil_for_too_many_or_few_picks_or_for_fine_tuning),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
