@@ -60,13 +60,15 @@ static bool is_passed_on(const handful_extras *extras, size_t column)
            *handful_table_name(table, column, NULL);
 }
 
-/* Whether a column that is written earlier has this name. */
+/* Whether a column that is written earlier has this name, or it would pass for a batch's. */
 static bool is_taken(const char *name, const handful_column *columns, size_t column_count)
 {
     for (size_t i = 0; i < column_count; i++)
         if (strcasecmp(name, columns[i].name) == 0)
             return true;
-    return handful_text_among(name, strlen(name), "index id label");
+    const bool batch = column_count > 0 && strcmp(columns->name, "guess") == 0;
+    return handful_text_among(name, strlen(name),
+                              batch ? "index id label" : "index id label guess skip");
 }
 
 static void write_header(FILE *stream, const handful_extras *const extras[2],

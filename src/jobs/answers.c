@@ -26,12 +26,12 @@ handful_status handful_answers_check(const handful_data *data, const handful_ans
     return HANDFUL_OK;
 }
 
-static handful_status recall(void *history, size_t sample, const char *label, bool *had,
-                             handful_error *err)
+static handful_status recall(void *history, size_t sample, const char *label, time_t saved,
+                             bool *had, handful_error *err)
 {
     const handful_project *project = history;
-    return handful_ledger_recall(project->ledger, &project->contents.digests[sample], label, had,
-                                 err);
+    return handful_ledger_recall(project->ledger, &project->contents.digests[sample], label, saved,
+                                 had, err);
 }
 
 handful_status handful_answers_check_cover(const handful_data *data, const handful_answers *answers,

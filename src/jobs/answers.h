@@ -12,8 +12,8 @@ handful_status handful_answers_check(const handful_data *data, const handful_ans
                                      handful_error *err);
 
 /*
- * As handful_answers_check, and fails if a table at `path` has an answer that these lack, and the
- * project never had. `project` and `path` may be NULL.
+ * As handful_answers_check, and fails if a table at `path` has an answer that these lack, unless
+ * the project changed it after the table was saved. `project` and `path` may be NULL.
  */
 handful_status handful_answers_check_cover(const handful_data *data, const handful_answers *answers,
                                            handful_project *project, const char *path,

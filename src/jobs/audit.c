@@ -52,7 +52,7 @@ handful_status handful_audit(const handful_data *data, const handful_data *test,
         HANDFUL_TRY(handful_fail_memory(err, "the result"));
     HANDFUL_TRY(handful_job_check_test(data, test, err));
     if (test)
-        HANDFUL_TRY(handful_job_check_output(test, NULL, options->output, err));
+        HANDFUL_TRY(handful_job_check_place(test, NULL, options->output, err));
     HANDFUL_TRY(handful_job_check_output(data, options->embed.model, options->output, err));
     HANDFUL_TRY(handful_job_check_name(options->output, ".csv .txt", "a CSV (.csv)", err));
 

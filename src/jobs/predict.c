@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/fail.h"
+#include "data/annotations/sheets.h"
 #include "data/paths.h"
 #include "data/relabel.h"
 #include "data/write.h"
@@ -38,10 +39,12 @@ static handful_status check_options(const handful_data *data,
                             options->output);
     const char *const outputs[] = {options->output, options->save_head};
     for (size_t i = 0; i < HANDFUL_COUNT(outputs); i++) {
-        HANDFUL_CHECK(handful_job_check_output(data, options->embed.model, outputs[i], err));
+        HANDFUL_CHECK(handful_job_check_place(data, options->embed.model, outputs[i], err));
         if (options->from)
-            HANDFUL_CHECK(handful_job_check_output(options->from, NULL, outputs[i], err));
+            HANDFUL_CHECK(handful_job_check_place(options->from, NULL, outputs[i], err));
     }
+    HANDFUL_CHECK(
+        handful_sheet_check_spared(options->from ? options->from : data, options->output, err));
     HANDFUL_CHECK(handful_job_check_name(options->output, ".csv .txt", "a CSV (.csv)", err));
     return handful_job_check_name(options->save_head, ".safetensors", "safetensors", err);
 }

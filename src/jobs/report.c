@@ -19,7 +19,7 @@ handful_status handful_report_check(const handful_data *data, const handful_repo
                                 "the report would replace %s; write it somewhere else",
                                 options->other_files[i]);
     if (options->test)
-        HANDFUL_CHECK(handful_job_check_output(options->test, NULL, path, err));
+        HANDFUL_CHECK(handful_job_check_place(options->test, NULL, path, err));
     return handful_job_check_output(data, options->settings.embed.model, path, err);
 }
 

@@ -22,7 +22,7 @@ static handful_status check_output(const handful_trainer *trainer,
         handful_same_file(path, trainer->regimen.options.weights))
         return handful_fail(err, HANDFUL_ERR_DATA, "%s is an input; write somewhere else", path);
     if (trainer->split.test_data)
-        HANDFUL_CHECK(handful_job_check_output(trainer->split.test_data, NULL, path, err));
+        HANDFUL_CHECK(handful_job_check_place(trainer->split.test_data, NULL, path, err));
     HANDFUL_CHECK(handful_job_check_output(trainer->split.data, options->embed.model, path, err));
     return handful_job_check_name(path, ".safetensors", "weights as .safetensors", err);
 }

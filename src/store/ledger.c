@@ -49,7 +49,10 @@ static const char declare[] = "INSERT INTO events (step, who, action, class, tim
                               " 'class', id, strftime(" STAMP ") FROM classes WHERE key = ?";
 static const char is_declared[] = "SELECT 1 FROM classes WHERE key = ? AND id" DECLARED;
 static const char was_said[] =
-    "SELECT 1" EVENTS "WHERE e.content = ? AND e.action != 'retract' AND coalesce(c.key, '') = ?";
+    "SELECT 1" EVENTS "WHERE e.content = ?1 AND e.action != 'retract' AND coalesce(c.key, '') = ?2"
+    " AND EXISTS (SELECT 1 FROM events o JOIN steps t ON t.id = o.step WHERE o.content = ?1"
+    " AND o.id != e.id AND t.time >= strftime(" STAMP
+    ", ?3, 'unixepoch')) AND" NOT_UNDONE("e.step");
 static const char last_event[] =
     "SELECT e.action, c.key, e.time > strftime(" STAMP ", ?3)" EVENTS
     "WHERE e.content = ?1 AND e.who = ?2 AND ?4 IN ('', s.source) AND" NOT_UNDONE(
@@ -207,11 +210,13 @@ handful_status handful_ledger_revision(handful_ledger *ledger, int64_t *revision
 }
 
 handful_status handful_ledger_recall(handful_ledger *ledger, const handful_digest *content,
-                                     const char *label, bool *said, handful_error *err)
+                                     const char *label, time_t since, bool *said,
+                                     handful_error *err)
 {
     handful_pool pool = {0};
     const handful_sql_value values[] = {{.blob = content, .size = sizeof *content},
-                                        {.text = handful_class_key(&pool, label)}};
+                                        {.text = handful_class_key(&pool, label)},
+                                        {.integer = since}};
     sqlite3_stmt *row = NULL;
     const handful_status status = handful_database_run(ledger, WAS_SAID, values, &row, err);
     *said = row != NULL;

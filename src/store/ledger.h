@@ -5,6 +5,8 @@
 #ifndef HANDFUL_STORE_LEDGER_H
 #define HANDFUL_STORE_LEDGER_H
 
+#include <time.h>
+
 #include "data/text.h"
 #include "handful/project.h"
 #include "store/digest.h"
@@ -46,9 +48,10 @@ handful_status handful_ledger_read(handful_ledger *ledger, handful_pool *pool,
 handful_status handful_ledger_revision(handful_ledger *ledger, int64_t *revision,
                                        handful_error *err);
 
-/* Whether anybody ever gave the image this label, undone or not. An empty one is a skip. */
+/* Whether the image was given this label (empty for a skip), and another answer since that time. */
 handful_status handful_ledger_recall(handful_ledger *ledger, const handful_digest *content,
-                                     const char *label, bool *said, handful_error *err);
+                                     const char *label, time_t since, bool *said,
+                                     handful_error *err);
 
 typedef struct {
     handful_step_kind kind;

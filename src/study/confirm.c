@@ -18,12 +18,21 @@
 typedef struct {
     const handful_split *split;
     const handful_method_info *method;
-    handful_context silent;
+    handful_context context; /* whose stages all show as one */
+    size_t tries;
     handful_examples all; /* as `select` will see them */
     bool *judged;         /* for each sample: the pilots were judged on it */
     size_t judged_classes;
     handful_selector selector;
 } confirmer;
+
+static bool tell(void *user, const char *stage, size_t done, size_t total)
+{
+    (void)stage, (void)done, (void)total;
+    const confirmer *c = user;
+    return handful_progress(c->split->context, "testing the subset", c->tries, MOST_TRIES, NULL) ==
+           HANDFUL_OK;
+}
 
 static handful_status list_all(confirmer *c, handful_arena *arena, handful_error *err)
 {
@@ -67,7 +76,7 @@ static handful_status test_subset(const confirmer *c, const handful_plan_point *
 {
     const bool balanced = c->split->setup->balanced;
     handful_selection selection;
-    HANDFUL_CHECK(handful_selector_run(&c->selector, c->method, point->size, &c->silent, arena,
+    HANDFUL_CHECK(handful_selector_run(&c->selector, c->method, point->size, &c->context, arena,
                                        &selection, err));
     handful_examples subset = c->all, judges;
     subset.rows = selection.samples;
@@ -82,7 +91,7 @@ static handful_status test_subset(const confirmer *c, const handful_plan_point *
         return HANDFUL_OK;
 
     double accuracy = 0;
-    HANDFUL_CHECK(handful_probe(&subset, &judges, &c->silent,
+    HANDFUL_CHECK(handful_probe(&subset, &judges, &c->context,
                                 &(handful_head_outputs){.guesses = guesses}, err));
     const handful_samples answers = {NULL, judges.labels, judges.rows, judges.count};
     HANDFUL_CHECK(handful_accuracy(&answers, guesses, judges.classes, balanced, &accuracy, err));
@@ -104,12 +113,9 @@ static void answer_with(handful_planned *plan, size_t at)
     plan->seconds = plan->curve[at].seconds;
 }
 
-static handful_status try_sizes(const confirmer *c, size_t at, handful_planned *plan,
-                                handful_error *err)
+static handful_status try_sizes(confirmer *c, size_t at, handful_planned *plan, handful_error *err)
 {
-    for (size_t tries = 0; tries < MOST_TRIES && is_small(plan, at); tries++, at += STRIDE) {
-        HANDFUL_CHECK(
-            handful_progress(c->split->context, "testing the subset", tries, MOST_TRIES, err));
+    for (; c->tries < MOST_TRIES && is_small(plan, at); c->tries++, at += STRIDE) {
         handful_arena scratch = {0};
         handful_band relative = {0};
         const handful_status status = test_subset(c, &plan->curve[at], &scratch, &relative, err);
@@ -138,7 +144,7 @@ handful_status handful_confirm(const handful_pilot_brief *brief, handful_planned
         return HANDFUL_OK;
     const handful_split *split = &brief->trainer->split;
     confirmer c = {split, brief->method,
-                   handful_context_within(split->context, split->context->seed, NULL, NULL)};
+                   handful_context_within(split->context, split->context->seed, tell, &c)};
     handful_status status;
     handful_arena arena = {0};
     HANDFUL_TRY(list_all(&c, &arena, err));

@@ -139,7 +139,7 @@ handful_status handful_selector_check_memory(const handful_selector *selector,
     const bool compress = features_used(selector, needs->features) & HANDFUL_FEATURES_COMPRESSED;
     double each = BYTES_A_SAMPLE + (compress ? HANDFUL_COMPRESSED_COLUMNS * sizeof(float) : 0);
     if (needs->inspected && wants_proxy(selector, needs))
-        each += HANDFUL_PROXY_COLUMNS * sizeof(float);
+        each += 2 * HANDFUL_PROXY_COLUMNS * sizeof(float); /* joined, and then by layer */
     char what[96];
     snprintf(what, sizeof what, "%zu samples, selected by %s,", from->count, method->name);
     return handful_check_memory(each * (double)from->count, what,

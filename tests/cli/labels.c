@@ -1,6 +1,8 @@
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
+#include <utime.h>
 
 #include "support/projects.h"
 
@@ -158,7 +160,8 @@ TEST(no_other_command_replaces_a_filled_in_batch)
         }
         write_text(text("%zu.csv", i), "index,id,label,guess,confidence\n0,blue/00.ppm,,red,1\n");
         program_run(command);
-        write_text(text("%zu.csv", i), "index,id,label,score,guess\n0,other.ppm,fox,1,cat\n");
+        write_text(text("%zu.csv", i),
+                   "index,id,label,score,source_guess\n0,other.ppm,fox,1,cat\n");
         program_run(command);
         write_text(text("%zu.csv", i), "index;id;label;guess\n0;\xe9.ppm;red;\n");
         assert_program_fails(command, 1, "may hold labels");
@@ -168,7 +171,7 @@ TEST(no_other_command_replaces_a_filled_in_batch)
     }
 }
 
-TEST(a_sheet_that_the_history_has_may_be_replaced)
+TEST(a_sheet_that_was_corrected_since_may_be_replaced)
 {
     make_flat_folder(4);
     write_text("first.csv", "id,label,skip\n00 é.ppm,cat,\n01 é.ppm,,blurry\n");
@@ -180,10 +183,26 @@ TEST(a_sheet_that_the_history_has_may_be_replaced)
     assert_json_int(json, "replaced", 1);
     program_run("labels export images -o labels.csv" P);
     assert_holds(read_text("labels.csv"), "00 é.ppm,dog");
+
+    /* An edit back to the first answer is news, and so is a batch whose import was undone. */
+    write_text("labels.csv", "id,label\n00 é.ppm,cat\n");
+    assert_int_equal(utime("labels.csv", &(struct utimbuf){0, time(NULL) + 5}), 0);
+    assert_program_fails("labels export images -o labels.csv" P, 1, "would be lost");
     program_run("labels undo images" P);
-    program_run("labels undo images" P);
-    program_run("next images -o labels.csv" P);
-    assert_holds(read_text("labels.csv"), "guess");
+    assert_program_fails("next images -o second.csv" P, 1, "would be lost");
+}
+
+TEST(a_selection_from_a_sheets_labels_is_no_sheet)
+{
+    make_flat_folder(2);
+    for (int label = 1; label <= 2; label++) {
+        write_text("l.csv", text("id,label,skip,guess\n00 é.ppm,0,,\n01 é.ppm,%d,,\n", label));
+        program_run("select images --labels l.csv --method random --keep 2 -o keep.csv");
+    }
+    assert_holds(read_text("keep.csv"), "index,id,label,source_skip,source_guess");
+    write_text("batch.csv", read_text("l.csv"));
+    make_picture("new/a.ppm", 12, 0, 0);
+    program_run("predict new --from images --labels l.csv --model pixels -o batch.csv");
 }
 
 TEST(an_export_given_as_labels_is_sent_to_import)
@@ -214,8 +233,9 @@ int main(void)
         scratch_test(no_output_replaces_labels_that_are_only_there),
         scratch_test(an_exported_skip_holds_without_the_project),
         scratch_test(no_other_command_replaces_a_filled_in_batch),
-        scratch_test(a_sheet_that_the_history_has_may_be_replaced),
+        scratch_test(a_sheet_that_was_corrected_since_may_be_replaced),
         scratch_test(an_export_given_as_labels_is_sent_to_import),
+        scratch_test(a_selection_from_a_sheets_labels_is_no_sheet),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

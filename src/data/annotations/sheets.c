@@ -63,7 +63,8 @@ static bool stands(const handful_answers *answers, size_t sample, const char *la
 }
 
 static handful_status check_rows(const handful_data *data, const handful_keepers *keepers,
-                                 const handful_table *table, handful_pool *pool, handful_error *err)
+                                 const handful_table *table, time_t saved, handful_pool *pool,
+                                 handful_error *err)
 {
     size_t id = HANDFUL_NONE, labels = HANDFUL_NONE;
     HANDFUL_CHECK(handful_table_column(table, HANDFUL_ROLE_ID, NULL, pool, &id, err));
@@ -78,7 +79,7 @@ static handful_status check_rows(const handful_data *data, const handful_keepers
         const bool found = sample < data->info.samples;
         bool kept = found && stands(keepers->answers, sample, label, pool);
         if (found && !kept && keepers->recall)
-            HANDFUL_CHECK(keepers->recall(keepers->history, sample, label, &kept, err));
+            HANDFUL_CHECK(keepers->recall(keepers->history, sample, label, saved, &kept, err));
         if (!kept)
             return handful_fail(err, HANDFUL_ERR_DATA,
                                 "%s, line %zu, has an answer that would be lost: write somewhere "
@@ -88,13 +89,11 @@ static handful_status check_rows(const handful_data *data, const handful_keepers
     return HANDFUL_OK;
 }
 
-/* Our other tables may pass a sheet's columns on, but only after one of their own. */
+/* Our other tables pass these on under other names. */
 static bool is_sheet(const handful_table *table)
 {
-    return HANDFUL_MIN(handful_sheet_column(table, "guess"), handful_sheet_column(table, "skip")) <
-           HANDFUL_MIN(handful_sheet_column(table, "confidence"),
-                       HANDFUL_MIN(handful_sheet_column(table, "score"),
-                                   handful_sheet_column(table, "kind")));
+    return handful_sheet_column(table, "guess") != HANDFUL_NONE ||
+           handful_sheet_column(table, "skip") != HANDFUL_NONE;
 }
 
 /* For a table that cannot be read, such as one that a spreadsheet saved in its own encoding. */
@@ -124,7 +123,7 @@ static handful_status check_file(const handful_data *data, const handful_keepers
                               "write somewhere else",
                               path);
     else if (read && (any_table || is_sheet(&table)))
-        status = check_rows(data, keepers, &table, &pool, err);
+        status = check_rows(data, keepers, &table, about.st_mtime, &pool, err);
     handful_table_free(&table);
     return handful_pool_close(&pool, status, err);
 }

@@ -2,15 +2,17 @@
 #ifndef HANDFUL_DATA_ANNOTATIONS_SHEETS_H
 #define HANDFUL_DATA_ANNOTATIONS_SHEETS_H
 
+#include <time.h>
+
 #include "data/dataset.h"
 #include "handful/active.h"
 
 /* Where answers are kept, besides a sheet. */
 typedef struct {
     const handful_answers *answers;
-    /* Whether `history` ever had this label for the sample; an empty one is a skip. May be NULL. */
-    handful_status (*recall)(void *history, size_t sample, const char *label, bool *had,
-                             handful_error *err);
+    /* Whether `history` has this label (empty for a skip), changed since `saved`. May be NULL. */
+    handful_status (*recall)(void *history, size_t sample, const char *label, time_t saved,
+                             bool *had, handful_error *err);
     void *history;
 } handful_keepers;
 
