@@ -6,8 +6,11 @@
 #include "base/context.h"
 #include "base/fail.h"
 #include "select/focus.h"
+#include "select/members.h"
 
 #define FIRST_SHARE 0.625 /* of a class's picks, which the pupil learns from */
+#define FAILED_SHARE 0.5  /* of the other picks: the cut must leave as many rows that it fails */
+#define DEPTHS 10
 
 /* A later grade is used only when the earlier ones run out. */
 typedef enum {
@@ -103,7 +106,7 @@ static handful_status fill(const chooser *c, size_t k, grade g, size_t saved, ha
     if (all)
         return HANDFUL_OK;
     if (g == SOUND)
-        HANDFUL_CHECK(handful_focus(c->call, k, &c->classes[k], c->open[k][g], &match, err));
+        HANDFUL_CHECK(handful_focus(c->call, k, c->classes[k].had, c->open[k][g], 1, &match, err));
     match.wanted -= saved;
     return handful_keep_matching(c->call, &match, err);
 }
@@ -125,18 +128,50 @@ static bool save_for_pupil(const chooser *c, size_t *saved)
            taught <= pupil->most_taught && input->parameters.aim != HANDFUL_FOR_FINETUNE;
 }
 
+static bool pupil_fails_enough(const chooser *c, const size_t *saved, const float *margins)
+{
+    const handful_method_input *input = c->call->input;
+    size_t failed = 0, wanted = 0;
+    for (size_t k = 0; k < input->classes; k++)
+        wanted += saved[k];
+    for (size_t row = 0; row < input->rows; row++)
+        failed += c->eligible[row] && margins[row] < 0;
+    return (double)failed >= FAILED_SHARE * (double)wanted;
+}
+
+/* A pupil that gets nearly all of the eligible right shows that the cut took learnable rows. */
+static handful_status ease_cut(const chooser *c, const size_t *saved, const float *margins,
+                               handful_error *err)
+{
+    for (size_t depth = DEPTHS; depth-- > 0 && !pupil_fails_enough(c, saved, margins);)
+        for (size_t k = 0; k < c->call->input->classes; k++) {
+            if (saved[k] == 0)
+                continue;
+            const size_t picked = c->taken[k][SOUND] - saved[k];
+            const handful_match match = list_match(c, k, SOUND, saved[k]);
+            HANDFUL_CHECK(handful_focus(c->call, k, c->classes[k].had + picked,
+                                        c->open[k][SOUND] - picked, (double)depth / DEPTHS, &match,
+                                        err));
+        }
+    return HANDFUL_OK;
+}
+
 static handful_status fill_unlearnt(const chooser *c, const size_t *saved, handful_error *err)
 {
     const handful_method_call *call = c->call;
     const handful_method_input *input = call->input;
     const bool *kept = call->output->kept;
     float *margins = handful_arena_alloc(call->arena, input->rows, sizeof *margins);
-    if (!margins)
+    bool *asked = handful_arena_alloc(call->arena, input->rows, sizeof *asked);
+    if (!margins || !asked)
         return handful_fail_memory(err, "the pupil's margins");
-    for (size_t row = 0; row < input->rows; row++)
-        c->eligible[row] &= !kept[row] && saved[input->labels[row]] > 0;
+    for (size_t row = 0; row < input->rows; row++) {
+        asked[row] = c->grades[row] == SOUND && !kept[row] && saved[input->labels[row]] > 0;
+        c->eligible[row] &= asked[row];
+    }
     const handful_pupil *pupil = &c->evidence.pupil;
-    HANDFUL_CHECK(pupil->examine(pupil->school, kept, c->eligible, call->context, margins, err));
+    HANDFUL_CHECK(pupil->examine(pupil->school, kept, asked, call->context, margins, err));
+    HANDFUL_CHECK(ease_cut(c, saved, margins, err));
     for (size_t k = 0; k < input->classes; k++) {
         HANDFUL_CHECK(handful_progress(call->context, "picking the rest", k, input->classes, err));
         if (saved[k] == 0)

@@ -91,16 +91,15 @@ static void lean(const handful_match *match, const handful_ranked *ranking, doub
     }
 }
 
-handful_status handful_focus(const handful_method_call *call, size_t label,
-                             const handful_members *members, size_t open,
-                             const handful_match *match, handful_error *err)
+handful_status handful_focus(const handful_method_call *call, size_t label, size_t had, size_t open,
+                             double depth, const handful_match *match, handful_error *err)
 {
     const handful_method_input *input = call->input;
     if (input->parameters.aim == HANDFUL_FOR_FINETUNE)
         return HANDFUL_OK;
     const handful_evidence seen = input->evidence ? *input->evidence : (handful_evidence){0};
-    const double kept = (double)(members->had + match->wanted) / (double)(members->had + open);
-    const double share = share_too_hard(input, &seen, label, kept);
+    const double kept = (double)(had + match->wanted) / (double)(had + open);
+    const double share = depth * share_too_hard(input, &seen, label, kept);
 
     handful_arena scratch = {0};
     const handful_ranked *ranking = rank_by_ease(input, match, &scratch);

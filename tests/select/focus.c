@@ -119,6 +119,27 @@ TEST(the_last_picks_are_learnable_ones_that_the_pupil_fails)
     assert_int_equal(count_kept(kept, 5), 20);
 }
 
+/* It fails only class 1's rows below an ease of 0.4, which the full cut takes. */
+static handful_status examine_well(const void *school, const bool *taught, const bool *asked,
+                                   const handful_context *context, float *margins,
+                                   handful_error *err)
+{
+    (void)school, (void)taught, (void)context, (void)err;
+    for (size_t row = 0; row < ROWS; row++)
+        margins[row] = asked[row] && row >= EACH && row < EACH + 200 ? -1 : 5;
+    return HANDFUL_OK;
+}
+
+TEST(the_cut_eases_until_the_pupil_fails_enough)
+{
+    picks found[2];
+    const bool *kept =
+        choose(HANDFUL_FOR_ANY, true, (handful_pupil){examine_well, NULL, 0, ROWS}, NULL, found);
+    assert_int_equal(count_kept(kept, 1), 100);
+    /* Of the 36 picks that wait, 18 rows to fail take six tenths of the cut of 0.594. */
+    assert_true(found[1].least > 0.3 && found[1].least < 0.4);
+}
+
 TEST(there_is_no_pupil_for_too_many_or_few_picks_or_for_fine_tuning)
 {
     picks found[2];
@@ -139,6 +160,7 @@ int main(void)
         cmocka_unit_test(with_a_proxy_a_well_learnt_class_gives_its_harder_samples),
         cmocka_unit_test(the_last_picks_are_learnable_ones_that_the_pupil_fails),
         cmocka_unit_test(there_is_no_pupil_for_too_many_or_few_picks_or_for_fine_tuning),
+        cmocka_unit_test(the_cut_eases_until_the_pupil_fails_enough),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
